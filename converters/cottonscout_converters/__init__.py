@@ -1,0 +1,1 @@
+"""Keras to TFLite and Core ML, checked against the original."""

@@ -1,0 +1,3 @@
+from cottonscout.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Training on a host: data, networks, recipes, tuning, evaluation and reports."""

@@ -1,0 +1,1 @@
+"""The host commands. Each imports what is heavy only when it runs."""

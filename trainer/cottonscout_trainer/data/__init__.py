@@ -1,0 +1,1 @@
+"""Labelled photos: reading, auditing and splitting them."""

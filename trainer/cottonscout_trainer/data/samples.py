@@ -1,0 +1,50 @@
+"""A labelled photo, and a set of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cottonscout.manifest import ClassInfo
+
+Split = Literal["train", "val", "test"]
+Marks = Literal["leaf", "lesion", "leaf+lesion"]
+
+
+@dataclass(frozen=True)
+class Sample:
+    path: Path
+    allowed: frozenset[str] = frozenset()
+    """The classes that its label allows: one, several, or none for a photo that is not of the crop."""
+    group: str = ""
+    source: str = ""
+    split: Split | None = None
+    mask: Path | None = None
+    marks: Marks = "leaf"
+    """What the mask's maker drew. With `lesion`, 0 is anything that is not a lesion."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    classes: tuple[ClassInfo, ...]
+    samples: tuple[Sample, ...]
+    crop: str = ""
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return tuple(info.name for info in self.classes)
+
+    def only(self, samples: Iterable[Sample]) -> "Dataset":
+        return replace(self, samples=tuple(samples))
+
+    def split(self, name: Split) -> "Dataset":
+        return self.only(sample for sample in self.samples if sample.split == name)
+
+    def allowed(self) -> NDArray[np.bool_]:
+        """Samples x classes: whether the label allows the class."""
+        names = self.class_names
+        rows = [[name in sample.allowed for name in names] for sample in self.samples]
+        return np.array(rows, bool).reshape(len(rows), len(names))

@@ -1,0 +1,1 @@
+"""Keras networks, and the published weights that fill them."""
