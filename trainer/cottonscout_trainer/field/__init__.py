@@ -1,0 +1,1 @@
+"""The parts of the `field` recipe, which makes the shipped model."""

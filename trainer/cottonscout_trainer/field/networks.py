@@ -1,0 +1,70 @@
+"""The two tiers' networks, with every output that training needs."""
+
+from typing import Any
+
+import keras
+from keras import layers
+
+from cottonscout.manifest import TierName
+from cottonscout_trainer.networks.decoder import decode_mask, fine_features
+from cottonscout_trainer.networks.dinov2 import dinov2_small
+from cottonscout_trainer.networks.mobilenet_v4 import mobilenet_v4_small
+
+SIZES: dict[TierName, int] = {"fast": 160, "careful": 224}
+TUNED_BLOCKS = 4
+PROTOTYPES = 16
+"""A class is remembered by this many typical embeddings."""
+
+CLASS_LAYERS = ("logits", "centre", "prototypes")
+"""The layers that know the classes. The rest carries over to other classes."""
+
+
+def fast_network(classes: int, pretrained: bool) -> keras.Model:
+    backbone = mobilenet_v4_small(SIZES["fast"], pretrained)
+    *features, widened = backbone.output
+    embedding = layers.GlobalAveragePooling2D()(widened)
+    outputs = _heads(embedding, classes) | {"mask": decode_mask(features, (16, 24, 32, 48))}
+    return keras.Model(backbone.input, outputs, name="fast")
+
+
+def careful_network(classes: int, pretrained: bool) -> keras.Model:
+    backbone = dinov2_small(SIZES["careful"], TUNED_BLOCKS, pretrained)
+    patches = backbone.output["patches"]
+    embedding = layers.Concatenate()([backbone.output["token"], layers.GlobalAveragePooling2D()(patches)])
+    outputs = _heads(embedding, classes) | {
+        "mask": decode_mask([*fine_features(backbone.input), patches], (32, 48, 96)),
+        "familiarity": _familiarity(embedding, classes),
+    }
+    return keras.Model(backbone.input, outputs, name="careful")
+
+
+NETWORKS = {"fast": fast_network, "careful": careful_network}
+
+
+def _heads(embedding: Any, classes: int) -> dict[str, Any]:
+    def linear(width: int, name: str) -> Any:
+        return layers.Dense(width, kernel_initializer="zeros", name=name, dtype="float32")(embedding)
+
+    return {
+        "embedding": embedding,
+        "logits": linear(classes, "logits"),
+        "presence": linear(1, "presence"),
+        # A bundle for another crop refuses by this one, when it was given nothing to refuse.
+        "any_leaf": linear(1, "any_leaf"),
+    }
+
+
+def _familiarity(embedding: Any, classes: int) -> Any:
+    """For each class, the cosine between the embedding and the nearest of its prototypes."""
+    centred = layers.BatchNormalization(center=False, scale=False, trainable=False, name="centre")(embedding)
+    direction = layers.UnitNormalization()(centred)
+    cosines = layers.Dense(classes * PROTOTYPES, use_bias=False, trainable=False, name="prototypes")(
+        direction
+    )
+    return keras.ops.max(layers.Reshape((classes, PROTOTYPES))(cosines), axis=-1)
+
+
+def only_outputs(network: keras.Model, *names: str) -> keras.Model:
+    """A view of the network that shares its weights, with those of the named outputs that it has."""
+    outputs = {name: network.output[name] for name in names if name in network.output}
+    return keras.Model(network.input, outputs, name=network.name)
