@@ -32,7 +32,7 @@ class Listing:
 
 
 def list_photos(data: Path, required: Sequence[str]) -> Listing:
-    """List a CSV with the `required` columns, a folder that holds one as labels.csv, or a folder of photos."""
+    """List a CSV with the `required` columns, a folder that holds one as labels.csv, or a photo folder."""
     data = Path(os.path.abspath(data))  # noqa: PTH100 (`resolve` would follow a link away from the photos)
     try:
         if (data / TABLE_NAME).is_file():

@@ -48,3 +48,10 @@ class Dataset:
         names = self.class_names
         rows = [[name in sample.allowed for name in names] for sample in self.samples]
         return np.array(rows, bool).reshape(len(rows), len(names))
+
+    def label_of(self, sample: Sample) -> str:
+        """The sample's label as a CSV would give it."""
+        names = set(self.class_names)
+        if len(names) > 3 and sample.allowed < names and len(sample.allowed) == len(names) - 1:
+            return f"not:{min(names - sample.allowed)}"
+        return "|".join(sorted(sample.allowed))
