@@ -1,0 +1,245 @@
+"""Dense heads on frozen features: dense, batch norm, dropout, dense.
+
+A search trains hundreds. Keras would trace a graph for each and return to Python at every step, so
+all heads share one graph of unknown width that runs a whole epoch, with fused optimiser steps.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from threading import Event
+from typing import Annotated, Literal
+
+import keras
+import numpy as np
+import tensorflow as tf
+from joblib import Parallel, delayed
+from msgspec import Meta, Struct
+from numpy.typing import NDArray
+
+from cottonscout_trainer.losses import class_loss
+
+Activation = Literal["relu", "leaky_relu", "sigmoid", "tanh", "swish"]
+Optimiser = Literal["adamw", "sgd"]
+
+NORM_MOMENTUM = 0.9  # Keras's 0.99 would not settle in the few steps that a small data set gives.
+_NORM_EPSILON = 1e-3
+_MOMENTUM, _SQUARE_MOMENTUM, _ADAM_EPSILON = 0.9, 0.999, 1e-7
+_TRAINED = 6  # The running mean and variance follow these weights.
+
+
+class HeadSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    units: Annotated[int, Meta(ge=1, le=8192)] = 256
+    learning_rate: Annotated[float, Meta(gt=0, le=10)] = 0.001
+    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.3
+    weight_decay: Annotated[float, Meta(ge=0, le=10)] = 0.0
+    activation: Activation = "relu"
+    optimiser: Optimiser = "adamw"
+    """`adamw` without weight decay is Adam. `sgd` has a momentum of 0.9."""
+    focal_gamma: Annotated[float, Meta(ge=0, le=10)] = 0.0
+    """0 is cross-entropy."""
+    batch_size: Annotated[int, Meta(ge=2)] = 32
+    epochs: Annotated[int, Meta(ge=1, le=10_000)] = 50
+    patience: Annotated[int, Meta(ge=1)] = 10
+    """Stop after this many epochs without a lower validation loss."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    features: NDArray[np.floating]
+    allowed: NDArray[np.bool_]
+    """Rows x classes: whether the label allows the class."""
+
+    def accuracy(self, logits: NDArray) -> float:
+        return float(self.allowed[np.arange(len(logits)), logits.argmax(1)].mean())
+
+
+@dataclass(frozen=True)
+class Head:
+    """A trained head, as it was after the epoch with the least validation loss."""
+
+    settings: HeadSettings
+    weights: tuple[NDArray[np.float32], ...]
+    mean: NDArray[np.float32]
+    spread: NDArray[np.float32]
+    val_logits: NDArray[np.float32]
+    val_accuracy: float
+    val_loss: float
+    curves: dict[str, list[float]]
+
+    @property
+    def error(self) -> float:
+        """The validation error. The loss only breaks ties, of which a small set has many."""
+        tie_break = self.val_loss / (1 + self.val_loss) / (10 * len(self.val_logits))
+        return 1 - self.val_accuracy + tie_break
+
+    def logits(self, features: NDArray) -> NDArray[np.float32]:
+        scaled = (features.astype(np.float32) - self.mean) / self.spread
+        return _predict(self.weights, scaled, self.settings.activation).numpy()
+
+    def model(self, name: str = "head") -> keras.Model:
+        """The same function from stock Keras layers, for export."""
+        scaling = keras.layers.Normalization(mean=self.mean, variance=self.spread**2)
+        layers = head_layers(self.settings, self.val_logits.shape[1])
+        model = keras.Sequential([keras.Input(self.mean.shape), scaling, *layers], name=name)
+        for variable, value in zip(
+            model.trainable_weights + layers[1].weights[2:], self.weights, strict=True
+        ):
+            variable.assign(value)
+        return model
+
+
+def head_layers(settings: HeadSettings, classes: int) -> list[keras.Layer]:
+    return [
+        keras.layers.Dense(settings.units, settings.activation),
+        keras.layers.BatchNormalization(momentum=NORM_MOMENTUM, epsilon=_NORM_EPSILON),
+        keras.layers.Dropout(settings.dropout),
+        keras.layers.Dense(classes),
+    ]
+
+
+def train_heads(train: Rows, val: Rows, settings: Sequence[HeadSettings], seed: int = 0) -> list[Head]:
+    """Train a head for each of `settings`, on all cores. Each depends on its settings and the seed alone."""
+    features = train.features.astype(np.float32)
+    mean, variance = features.mean(0), features.var(0)
+    # Without the floor, a feature that is nearly silent in training could swamp the rest later.
+    spread = np.sqrt(variance + 0.1 * variance.mean() + 1e-12)
+    scaled = tf.constant((features - mean) / spread)
+    scaled_val = tf.constant((val.features.astype(np.float32) - mean) / spread)
+    allowed = tf.constant(train.allowed)
+    abandoned = Event()
+
+    def train_one(settings: HeadSettings) -> Head:
+        rng = np.random.default_rng(seed)
+        weights = _variables(_initial(len(mean), settings.units, allowed.shape[1], rng))
+        moments = [_variables([tf.zeros_like(weight) for weight in weights[:_TRAINED]]) for _ in range(2)]
+        run_epoch = _epoch_graph(settings.activation, settings.optimiser, settings.focal_gamma)
+        rates = tf.constant([settings.learning_rate, settings.weight_decay, settings.dropout], tf.float32)
+        # Whole batches only: batch norm learns nothing from a last batch of one row.
+        size = min(settings.batch_size, len(features))
+        steps = len(features) // size
+        curves: dict[str, list[float]] = {"loss": [], "accuracy": [], "val_loss": [], "val_accuracy": []}
+        for epoch in range(settings.epochs):
+            batches = rng.permutation(len(features))[: steps * size].reshape(steps, size)
+            clock = tf.constant([rng.integers(2**31), epoch * steps], tf.int64)
+            measures = run_epoch(weights, moments, scaled, allowed, tf.constant(batches), rates, clock)
+            logits = _predict(weights, scaled_val, settings.activation).numpy()
+            loss = float(np.mean(class_loss(val.allowed, logits, settings.focal_gamma)))
+            measures = [*measures.numpy().tolist(), loss, val.accuracy(logits)]
+            for curve, value in zip(curves.values(), measures, strict=True):
+                curve.append(float(np.nan_to_num(value, nan=1e9, posinf=1e9)))
+            best_epoch = int(np.argmin(curves["val_loss"]))
+            if best_epoch == epoch:
+                best = tuple(weight.numpy() for weight in weights)
+                scores = curves["val_accuracy"][-1], curves["val_loss"][-1]
+                head = Head(settings, best, mean, spread, logits, *scores, curves)
+            if epoch - best_epoch >= settings.patience or abandoned.is_set():
+                break
+        return head
+
+    try:
+        return Parallel(n_jobs=-1, prefer="threads")(delayed(train_one)(each) for each in settings)
+    finally:
+        abandoned.set()  # joblib cannot stop its threads on Ctrl-C.
+
+
+def _initial(width: int, units: int, classes: int, rng: np.random.Generator) -> list[NDArray]:
+    def glorot(*shape: int) -> NDArray:
+        return (rng.random(shape, np.float32) * 2 - 1) * (6 / sum(shape)) ** 0.5
+
+    zeros, ones = np.zeros(units, np.float32), np.ones(units, np.float32)
+    last = [glorot(units, classes), np.zeros(classes, np.float32)]
+    return [glorot(width, units), zeros, ones, zeros, *last, zeros, ones]
+
+
+def _variables(values: Sequence[NDArray]) -> list[tf.Variable]:
+    return [tf.Variable(value, shape=[None] * len(value.shape)) for value in values]
+
+
+def _predict(weights: Sequence[tf.Tensor], features: tf.Tensor, activation: Activation) -> tf.Tensor:
+    return _output(weights, _hidden(weights, features, activation), *weights[_TRAINED:], kept=1.0)
+
+
+def _hidden(weights: Sequence[tf.Tensor], features: tf.Tensor, activation: Activation) -> tf.Tensor:
+    return keras.activations.get(activation)(tf.nn.bias_add(tf.matmul(features, weights[0]), weights[1]))
+
+
+def _output(
+    weights: Sequence[tf.Tensor], hidden: tf.Tensor, mean: tf.Tensor, variance: tf.Tensor, kept: tf.Tensor
+) -> tf.Tensor:
+    gain, offset, kernel, bias = weights[2:_TRAINED]
+    normal = tf.nn.batch_normalization(hidden, mean, variance, offset, gain, _NORM_EPSILON)
+    return tf.nn.bias_add(tf.matmul(normal * kept, kernel), bias)
+
+
+@functools.cache
+def _epoch_graph(activation: Activation, optimiser: Optimiser, gamma: float) -> Callable[..., tf.Tensor]:
+    @tf.function(reduce_retracing=True, autograph=False)
+    def run_epoch(
+        weights: list[tf.Variable],
+        moments: list[list[tf.Variable]],
+        features: tf.Tensor,
+        allowed: tf.Tensor,
+        batches: tf.Tensor,
+        rates: tf.Tensor,
+        clock: tf.Tensor,
+    ) -> tf.Tensor:
+        """Gives the mean loss and accuracy. `clock` is the dropout's seed and the steps taken before."""
+        learning_rate, decay, dropout = tf.unstack(rates)
+        seed, steps_before = tf.unstack(clock)
+        steps = tf.shape(batches, tf.int64)[0]
+
+        def step(index: tf.Tensor, totals: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            labels = tf.gather(allowed, batches[index])
+            with tf.GradientTape() as tape:
+                hidden = _hidden(weights, tf.gather(features, batches[index]), activation)
+                mean, variance = tf.nn.moments(hidden, [0])
+                chance = tf.random.stateless_uniform(tf.shape(hidden), tf.stack([seed, index]))
+                kept = tf.cast(chance >= dropout, tf.float32) / (1 - dropout)
+                logits = _output(weights, hidden, mean, variance, kept)
+                loss = tf.reduce_mean(class_loss(labels, logits, gamma))
+            gradients = tape.gradient(loss, weights[:_TRAINED])
+            count = tf.cast(steps_before + index + 1, tf.float32)
+            with tf.control_dependencies(gradients):  # Or a weight still being read is copied to update it.
+                tf.cond(decay > 0, lambda: _shrink(weights, learning_rate * decay), tf.no_op)
+                for each in zip(weights, gradients, *moments, strict=False):
+                    _update(optimiser, learning_rate, count, *each)
+            for running, now in zip(weights[_TRAINED:], (mean, variance), strict=True):
+                running.assign_sub((running - now) * (1 - NORM_MOMENTUM))
+            right = tf.cast(tf.gather(labels, tf.argmax(logits, 1), batch_dims=1), tf.float32)
+            return index + 1, totals + tf.stack([loss, tf.reduce_mean(right)])
+
+        start = (tf.constant(0, tf.int64), tf.zeros(2))
+        _, totals = tf.while_loop(lambda index, _: index < steps, step, start, parallel_iterations=1)
+        return totals / tf.cast(steps, tf.float32)
+
+    return run_epoch
+
+
+def _shrink(weights: list[tf.Variable], share: tf.Tensor) -> tf.Operation:
+    return tf.group([weight.assign_sub(weight * share, read_value=False) for weight in weights[:_TRAINED]])
+
+
+def _update(
+    optimiser: Optimiser,
+    learning_rate: tf.Tensor,
+    count: tf.Tensor,
+    weight: tf.Variable,
+    gradient: tf.Tensor,
+    first: tf.Variable,
+    second: tf.Variable,
+) -> None:
+    shared = {"var": weight.handle, "grad": gradient, "lr": learning_rate}
+    if optimiser == "sgd":
+        tf.raw_ops.ResourceApplyKerasMomentum(accum=first.handle, momentum=_MOMENTUM, **shared)
+    else:
+        tf.raw_ops.ResourceApplyAdam(
+            m=first.handle,
+            v=second.handle,
+            beta1=_MOMENTUM,
+            beta2=_SQUARE_MOMENTUM,
+            beta1_power=_MOMENTUM**count,
+            beta2_power=_SQUARE_MOMENTUM**count,
+            epsilon=_ADAM_EPSILON,
+            **shared,
+        )
