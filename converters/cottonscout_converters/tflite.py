@@ -5,8 +5,10 @@ from collections.abc import Iterable
 import keras
 import numpy as np
 import tensorflow as tf
+from tensorflow.lite.tools import flatbuffer_utils
 
 from cottonscout.photos import Pixels
+from cottonscout_converters.flatbuffer import dequantize_input, split_channel_scales
 from cottonscout_converters.frozen import frozen_function
 
 PRECISIONS = ("int8", "dynamic", "float16", "float32")
@@ -17,8 +19,6 @@ def to_tflite(model: keras.Model, precision: str, calibration_images: Iterable[P
     """Convert. Only `int8` reads the images, which `network_input` has prepared."""
     function = frozen_function(model, tf.float32 if precision == "int8" else tf.uint8)
     converter = tf.lite.TFLiteConverter.from_concrete_functions([function], tf.Module())
-    # tflite-runtime 2.14 cannot load dense layers with a scale for each channel.
-    converter._experimental_disable_per_channel_quantization_for_dense_layers = True
     if precision != "float32":
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
     if precision == "float16":
@@ -29,4 +29,9 @@ def to_tflite(model: keras.Model, precision: str, calibration_images: Iterable[P
         images[0, 0, 0, :2] = 0, 255
         converter.representative_dataset = lambda: ([image[None].astype(np.float32)] for image in images)
         converter.inference_input_type = tf.uint8
-    return converter.convert()
+    graph = flatbuffer_utils.read_model_from_bytearray(converter.convert())
+    if precision == "dynamic":
+        split_channel_scales(graph)
+    if precision != "int8":
+        dequantize_input(graph)
+    return flatbuffer_utils.convert_object_to_bytearray(graph)
