@@ -43,14 +43,15 @@ class Diagnoser:
         self._network = load_network(self.bundle, self.tier, self.threads, backend)
         self.backend = self._network.backend
         locator = self.spec.locator
-        self._locator = Diagnoser(self.bundle, locator, self.threads, backend) if locator else None
+        self.locator = Diagnoser(self.bundle, locator, self.threads, backend) if locator else None
+        """The cheaper tier that finds the leaf for this one. It can diagnose too, at no cost in memory."""
         self._model_id = self.bundle.id
         self._class_names = manifest.class_names
         self._lock = threading.Lock()
 
     def read(self, path: str | os.PathLike[str]) -> Pixels:
         """Decode a photo at no more resolution than this tier can use."""
-        return read_photo(path, self.spec.input_size * (3 if self._locator else 2))
+        return read_photo(path, self.spec.input_size * (3 if self.locator else 2))
 
     def diagnose(self, photo: str | os.PathLike[str] | Pixels, source: str | None = None) -> Diagnosis:
         """Diagnose a file, or an array of height x width x 3 bytes in RGB order."""
@@ -60,7 +61,7 @@ class Diagnoser:
             frame, source = self.read(photo), source or os.fspath(photo)
 
         start = perf_counter()
-        region = self._locator.locate(frame) if self._locator else WHOLE_FRAME
+        region = self.locator.locate(frame) if self.locator else WHOLE_FRAME
         located = perf_counter()
         image = network_input(frame, self.spec.input_size, region)
         prepared = perf_counter()
