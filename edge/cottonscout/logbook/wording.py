@@ -1,0 +1,69 @@
+"""Figures in words, the same on the screen, at the command line and in the report."""
+
+from cottonscout.logbook.statistics import Change, Span
+from cottonscout.logbook.summary import Summary
+from cottonscout.logbook.walks import Walk
+
+NOTHING = "–"
+FEW_SAMPLES = 20
+TIME_SOURCES = {
+    "gps": "from GPS",
+    "photo": "the photo's own",
+    "clock": "the device's clock",
+    "unverified_clock": "the device's clock, which may be wrong",
+}
+
+
+def percent(value: float | None) -> str:
+    if value is None:
+        return NOTHING
+    # One leaf in a thousand is not none.
+    return "<1%" if 0 < value < 1 else ">99%" if 99 < value < 100 else f"{value:.0f}%"
+
+
+def span(ends: Span) -> str:
+    low, high = map(percent, ends)
+    return low if low == high else f"{low[:-1]}–{high}"
+
+
+def index(value: float | None) -> str:
+    return NOTHING if value is None else f"{value:.1f}"
+
+
+def trend(change: Change | None) -> str:
+    if change is None:
+        return NOTHING
+    if not round(change.points):
+        return "same"
+    return (
+        f"{change.points:+.0f}, {'rising' if change.points > 0 else 'falling'}"
+        if change.clear
+        else f"{change.points:+.0f}, unclear"
+    )
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def walk_date(walk: Walk) -> str:
+    return f"{walk.started.day} {walk.started:%b %Y}{'' if walk.dated else ' (date not verified)'}"
+
+
+def headline(summary: Summary) -> str:
+    """The walk in a sentence or two."""
+    affected = summary.affected
+    if not summary.samples:
+        return "No routine samples, so no incidence can be given."
+    if not affected.answered:
+        return f"No answer for the {counted(summary.samples, 'sampled leaf', 'sampled leaves')}: all unsure."
+    leaves = counted(affected.answered, "leaf", "leaves") + (
+        " with an answer" if affected.unsure else " sampled"
+    )
+    text = (
+        f"{affected.affected:,} of {leaves} affected: {percent(affected.percent)} "
+        f"(95% interval {span(affected.interval)})."
+    )
+    if affected.unsure:
+        text += f" With {affected.unsure:,} unsure counted both ways: {span(affected.both_ways)}."
+    return text
