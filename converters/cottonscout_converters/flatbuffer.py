@@ -39,9 +39,8 @@ def split_channel_scales(model: Any) -> None:
 
         result = operator.outputs[0]
         operator.outputs = [_add_tensor(model, graph.tensors[result].shape)]
-        operator.opcodeIndex = _opcode(model, Op.FULLY_CONNECTED, _HYBRID_DENSE_VERSION)
         scaling = schema.OperatorT()
-        scaling.opcodeIndex = _opcode(model, Op.MUL, 1)
+        scaling.opcodeIndex = _opcode(model, Op.MUL)
         scaling.inputs, scaling.outputs = [operator.outputs[0], _add_constant(model, factors)], [result]
         scaling.builtinOptionsType, scaling.builtinOptions = (
             schema.BuiltinOptions.MulOptions,
@@ -51,43 +50,42 @@ def split_channel_scales(model: Any) -> None:
         operator.builtinOptions.fusedActivationFunction = schema.ActivationFunctionType.NONE
         operators.append(scaling)
     graph.operators = operators
-    _drop_unused_opcodes(model)
+    for code in model.operatorCodes:
+        if code.builtinCode == Op.FULLY_CONNECTED:
+            code.version = min(code.version, _HYBRID_DENSE_VERSION)
 
 
-def dequantize_input(model: Any) -> None:
-    """Read the 8-bit input with an operator that XNNPACK runs, in place of a cast."""
+def take_bytes(model: Any) -> None:
+    """Turn the float input into an 8-bit one.
+
+    The converter's own ways, a cast or a change from unsigned to signed, run outside XNNPACK, where
+    they take an eighth of a small network's time.
+    """
     graph = model.subgraphs[0]
-    (image,) = graph.inputs
-    graph.tensors[image].quantization = quantisation = schema.QuantizationParametersT()
-    quantisation.scale, quantisation.zeroPoint = [1.0], [0]
+    (index,) = graph.inputs
+    image = graph.tensors[index]
+    floats = _add_tensor(model, image.shape)
     for operator in graph.operators:
-        if _kind(model, operator) == Op.CAST and operator.inputs[0] == image:
-            operator.opcodeIndex = _opcode(model, Op.DEQUANTIZE, 1)
-            operator.builtinOptionsType, operator.builtinOptions = schema.BuiltinOptions.NONE, None
-    _drop_unused_opcodes(model)
+        operator.inputs = [floats if source == index else source for source in operator.inputs]
+    image.type, image.quantization = schema.TensorType.UINT8, schema.QuantizationParametersT()
+    image.quantization.scale, image.quantization.zeroPoint = [1.0], [0]
+    reading = schema.OperatorT()
+    reading.opcodeIndex, reading.inputs, reading.outputs = _opcode(model, Op.DEQUANTIZE), [index], [floats]
+    graph.operators.insert(0, reading)
 
 
 def _kind(model: Any, operator: Any) -> int:
     return model.operatorCodes[operator.opcodeIndex].builtinCode
 
 
-def _opcode(model: Any, kind: int, version: int) -> int:
+def _opcode(model: Any, kind: int) -> int:
     for index, code in enumerate(model.operatorCodes):
-        if (code.builtinCode, code.version) == (kind, version):
+        if code.builtinCode == kind:
             return index
     code = schema.OperatorCodeT()
-    code.builtinCode, code.deprecatedBuiltinCode, code.version = kind, kind, version
+    code.builtinCode = code.deprecatedBuiltinCode = kind
     model.operatorCodes.append(code)
     return len(model.operatorCodes) - 1
-
-
-def _drop_unused_opcodes(model: Any) -> None:
-    """A runtime refuses a file that so much as lists a version that it lacks."""
-    operators = [operator for graph in model.subgraphs for operator in graph.operators]
-    used = sorted({operator.opcodeIndex for operator in operators})
-    model.operatorCodes = [model.operatorCodes[index] for index in used]
-    for operator in operators:
-        operator.opcodeIndex = used.index(operator.opcodeIndex)
 
 
 def _add_tensor(model: Any, shape: Any) -> int:

@@ -7,11 +7,11 @@ import tensorflow as tf
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 
-def frozen_function(model: keras.Model, dtype: tf.DType) -> Any:
+def frozen_function(model: keras.Model) -> Any:
     """A concrete function from `image` to the model's outputs by name."""
-    image = tf.TensorSpec((1, *model.input_shape[1:]), dtype, "image")
+    image = tf.TensorSpec((1, *model.input_shape[1:]), tf.float32, "image")
     traced = tf.function(
-        lambda pixels: dict(model(tf.cast(pixels, tf.float32), training=False)), autograph=False
+        lambda pixels: dict(model(pixels, training=False)), autograph=False
     ).get_concrete_function(image)
     # Freezing flattens the outputs, in the order of their names.
     names, frozen = sorted(traced.structured_outputs), convert_variables_to_constants_v2(traced)

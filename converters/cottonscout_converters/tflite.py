@@ -8,7 +8,7 @@ import tensorflow as tf
 from tensorflow.lite.tools import flatbuffer_utils
 
 from cottonscout.photos import Pixels
-from cottonscout_converters.flatbuffer import dequantize_input, split_channel_scales
+from cottonscout_converters.flatbuffer import split_channel_scales, take_bytes
 from cottonscout_converters.frozen import frozen_function
 
 PRECISIONS = ("int8", "dynamic", "float16", "float32")
@@ -17,8 +17,7 @@ PRECISIONS = ("int8", "dynamic", "float16", "float32")
 
 def to_tflite(model: keras.Model, precision: str, calibration_images: Iterable[Pixels] = ()) -> bytes:
     """Convert. Only `int8` reads the images, which `network_input` has prepared."""
-    function = frozen_function(model, tf.float32 if precision == "int8" else tf.uint8)
-    converter = tf.lite.TFLiteConverter.from_concrete_functions([function], tf.Module())
+    converter = tf.lite.TFLiteConverter.from_concrete_functions([frozen_function(model)], tf.Module())
     if precision != "float32":
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
     if precision == "float16":
@@ -28,10 +27,8 @@ def to_tflite(model: keras.Model, precision: str, calibration_images: Iterable[P
         # With the whole range in view, the input's scale is exactly 1, so a pixel goes in as it is.
         images[0, 0, 0, :2] = 0, 255
         converter.representative_dataset = lambda: ([image[None].astype(np.float32)] for image in images)
-        converter.inference_input_type = tf.uint8
     graph = flatbuffer_utils.read_model_from_bytearray(converter.convert())
     if precision == "dynamic":
         split_channel_scales(graph)
-    if precision != "int8":
-        dequantize_input(graph)
+    take_bytes(graph)
     return flatbuffer_utils.convert_object_to_bytearray(graph)

@@ -74,7 +74,9 @@ def dinov2_small(size: int = 224, tuned_blocks: int = 0, pretrained: bool = True
         tokens = Block(name=f"block{index}")(tokens)
     tokens = layers.LayerNormalization(epsilon=1e-6, name="norm")(tokens)
     patches = layers.Reshape(grid.shape[1:])(tokens[:, 1:])
-    model = keras.Model(image, {"token": tokens[:, 0], "patches": patches}, name="dinov2")
+    # XNNPACK runs a slice only if it keeps every axis.
+    token = layers.Flatten()(tokens[:, :1])
+    model = keras.Model(image, {"token": token, "patches": patches}, name="dinov2")
     tuned = {f"block{index}" for index in range(DEPTH - tuned_blocks, DEPTH)}
     for layer in model.layers:
         layer.trainable = layer.name in tuned
