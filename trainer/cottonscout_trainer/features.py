@@ -34,7 +34,7 @@ class FeatureCache:
     def features(self, pictures: Iterable[NDArray], total: int | None = None) -> NDArray[np.float16]:
         """One row a picture. Each is saved as it is made, so an interrupted call loses one batch."""
         rows = []
-        stream = iter(tqdm(pictures, "Extracting features", total, unit="picture", disable=None))
+        stream = iter(tqdm(pictures, "Extracting features", total, unit="picture", leave=False, disable=None))
         while batch := list(islice(stream, _BATCH)):
             files = [self._folder / f"{fingerprint(picture)}.npy" for picture in batch]
             if new := {

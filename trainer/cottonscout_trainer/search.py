@@ -107,7 +107,7 @@ def search(
     )
     trials: dict[str, Trial] = {}
     best_errors: list[float] = []
-    for generation in tqdm(range(1, settings.generations + 1), "Searching", unit="generation", disable=None):
+    for generation in tqdm(range(1, settings.generations + 1), "Searching", leave=False, disable=None):
         individuals = algorithm.ask()
         keys = [json.dumps(_decoded(space, genes)) for genes in individuals.get("X")]
         if new := [key for key in dict.fromkeys(keys) if key not in known]:

@@ -7,7 +7,12 @@ import numpy as np
 
 from cottonscout_trainer.features import fingerprint
 from cottonscout_trainer.heads import HeadSettings, Rows, train_heads
+from cottonscout_trainer.plots import plot, png
+from cottonscout_trainer.recipes import Section
 from cottonscout_trainer.search import SearchResult, SearchSettings, Space, Values, search
+
+_METHODS = {"ga": "Genetic search", "pso": "Particle swarm"}
+_TRIALS_SHOWN = 5
 
 
 def tune_heads(
@@ -27,3 +32,28 @@ def tune_heads(
 def with_values(base: HeadSettings, values: Values) -> HeadSettings:
     """Raises `msgspec.ValidationError` for a value that a head cannot have."""
     return msgspec.convert(msgspec.structs.asdict(base) | values, HeadSettings)
+
+
+def search_section(result: SearchResult, settings: SearchSettings) -> Section:
+    generations = len(result.best_errors)
+    figure, axes = plot()
+    axes.scatter(
+        [trial.generation for trial in result.trials],
+        [100 * trial.error for trial in result.trials],
+        alpha=0.35,
+        label="new individuals",
+    )
+    axes.plot(range(1, generations + 1), 100 * np.array(result.best_errors), "k.-", label="best so far")
+    axes.set(xlabel="Generation", ylabel="Validation error, %")
+    axes.locator_params("x", integer=True)
+    axes.legend()
+    return Section(
+        _METHODS[settings.method],
+        f"It tried {len(result.trials)} individuals in {generations} generations of {settings.population}. "
+        "The table has the best. They were chosen on the validation photos, so their errors flatter them.",
+        {"The search's progress": png(figure)},
+        [
+            trial.values | {"validation_error": round(trial.error, 3)}
+            for trial in result.trials[:_TRIALS_SHOWN]
+        ],
+    )
