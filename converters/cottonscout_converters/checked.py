@@ -60,7 +60,7 @@ def try_tflite(exam: Exam, folder: Path, name: TierName, precision: str) -> tupl
     with TemporaryDirectory(dir=folder) as scratch:
         draft = Path(scratch, f"{name}.{precision}.tflite")
         draft.write_bytes(content)
-        found, latency = exam.sit(LiteRTNetwork(draft, threads=1), draft.name)
+        found, latency = exam.sit(LiteRTNetwork(draft, threads=1), precision)
         trial = Trial(name, precision, len(content) / 1e6, latency, **vars(found))
         if trial.faults:
             return None, trial

@@ -65,15 +65,15 @@ class Exam:
     def calibration_images(self) -> list[Pixels]:
         return self._read_sample(self.photos.calibration, MAX_CALIBRATION_PHOTOS)
 
-    def sit(self, network: Network, title: str) -> tuple[Fidelity, float]:
+    def sit(self, network: Network, precision: str) -> tuple[Fidelity, float]:
         """How faithful the network is, and its median milliseconds an image."""
         answers, seconds = [], []
-        for image in tqdm(self._images, f"Scoring {title}", leave=False, disable=None):
+        for image in tqdm(self._images, f"Scoring {precision}", leave=False, disable=None):
             start = perf_counter()
             answers.append(network.run(image))
             seconds.append(perf_counter() - start)
         converted = {name: np.stack([answer[name] for answer in answers]) for name in self._original}
-        fidelity = compare(converted, self._original, self._allowed, len(self.reference_logits))
+        fidelity = compare(converted, self._original, self._allowed, len(self.reference_logits), precision)
         return fidelity, 1e3 * float(np.median(seconds))
 
     def _read_sample(self, paths: Sequence[Path], most: int) -> list[Pixels]:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cottonscout.backends.reference import MAX_DEVIATION, deviation
+from cottonscout.backends.reference import allowed_deviation, deviation
 
 Answers = Mapping[str, NDArray[np.float32]]
 """A network's outputs by name, with a row for each image."""
 
 MIN_ACCURACY_KEPT = 0.99
 # A device's kernels round differently, so a file must pass the device's check with room to spare.
-MAX_HOST_DEVIATION = 0.8 * MAX_DEVIATION
+HOST_MARGIN = 0.8
 MIN_OVERLAP = {"leaf": 0.9, "lesion": 0.7}
 MAX_PRESENCE_SHIFT = 0.05
 MAX_FAMILIARITY_SHIFT = 0.05
@@ -31,7 +31,9 @@ class Fidelity:
     faults: tuple[str, ...]
 
 
-def compare(converted: Answers, original: Answers, allowed: NDArray[np.bool_], stored: int) -> Fidelity:
+def compare(
+    converted: Answers, original: Answers, allowed: NDArray[np.bool_], stored: int, precision: str
+) -> Fidelity:
     """Judge a file. `allowed` is images x classes; the first `stored` images are the device's check."""
     accuracy, float_accuracy = (_accuracy(answers["logits"], allowed) for answers in (converted, original))
     agreement = float(np.mean(converted["logits"].argmax(1) == original["logits"].argmax(1)))
@@ -44,7 +46,7 @@ def compare(converted: Answers, original: Answers, allowed: NDArray[np.bool_], s
     off = max(
         deviation(converted["logits"][rows], original["logits"][rows]) for rows in (np.s_[:stored], np.s_[:])
     )
-    if off > MAX_HOST_DEVIATION:
+    if off > HOST_MARGIN * allowed_deviation(precision):
         faults.append(f"class scores are {off:.0%} off")
     if "mask" in original:
         for part, overlap in _overlaps(converted["mask"] > 0, original["mask"] > 0).items():

@@ -10,8 +10,8 @@ from cottonscout.drawn import check_leaves
 from cottonscout.photos import Pixels
 from cottonscout.preprocess import network_input
 
-MAX_DEVIATION = 0.35
-"""Rounding to 8 bits stays well below this; swapped colours or a wrong kernel go well above it."""
+# Rounding stays well below these; swapped colours or a faulty kernel go above them.
+_MAX_FLOAT_DEVIATION, _MAX_8_BIT_DEVIATION = 0.1, 0.35
 # Logits that are all but equal say nothing, and should not magnify rounding.
 _MIN_SPREAD = 0.25
 
@@ -19,6 +19,10 @@ _MIN_SPREAD = 0.25
 @cache
 def check_images(size: int) -> Sequence[Pixels]:
     return [network_input(leaf, size) for leaf in check_leaves()]
+
+
+def allowed_deviation(precision: str) -> float:
+    return _MAX_FLOAT_DEVIATION if precision.startswith("float") else _MAX_8_BIT_DEVIATION
 
 
 def deviation(logits: ArrayLike, reference: ArrayLike) -> float:
