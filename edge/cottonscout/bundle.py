@@ -85,4 +85,5 @@ def checksum(path: Path) -> str:
 
 
 def _files_of(path: Path) -> list[Path]:
-    return sorted(part for part in path.rglob("*") if part.is_file()) if path.is_dir() else [path]
+    # Not hidden files: macOS adds `._*` ones to a package that is carried on a memory stick.
+    return sorted(part for part in path.rglob("[!.]*") if part.is_file()) if path.is_dir() else [path]

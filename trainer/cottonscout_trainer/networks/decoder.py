@@ -25,7 +25,10 @@ def decode_mask(features: Sequence[Any], widths: Sequence[int]) -> Any:
             coarse = layers.Conv2D(width, 1, use_bias=False, name=f"mask{level}_up")(x)
             merged = merged + layers.Resizing(*feature.shape[1:3])(coarse)
         x = _conv(layers.ReLU()(merged), width, 3, f"mask{level}")
-    return layers.Conv2DTranspose(2, 2, strides=2, name="mask", dtype="float32")(x)
+    # Each cell gives its 2 x 2 pixels. XNNPACK runs this quicker than the equal transposed convolution.
+    height, width = features[0].shape[1:3]
+    cells = layers.Reshape((height, width, 2, 4))(layers.Conv2D(8, 1, name="mask")(x))
+    return layers.Reshape((2 * height, 2 * width, 2), dtype="float32")(layers.Permute((1, 3, 2, 4))(cells))
 
 
 def _conv(x: Any, width: int, kernel: int, name: str, stride: int = 1) -> Any:

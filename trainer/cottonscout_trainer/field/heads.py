@@ -1,0 +1,88 @@
+"""Linear class heads and prototypes, fitted on embeddings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+from sklearn.cluster import KMeans
+from sklearn.preprocessing import normalize
+
+from cottonscout_trainer.calibration import fit_temperature
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Head:
+    kernel: Floats
+    bias: Floats
+
+    def logits(self, embeddings: Floats) -> Floats:
+        return embeddings @ self.kernel + self.bias
+
+
+def fit_head(embeddings: Floats, targets: Floats, penalty: float, offsets: Floats | float = 0) -> Head:
+    """Softmax regression to soft targets, on top of any `offsets`. Rare classes weigh more."""
+    centre = embeddings.mean(0)
+    spread = float((embeddings - centre).std()) or 1.0
+    inputs = np.hstack([(embeddings - centre) / spread, np.ones((len(embeddings), 1))], dtype=np.float32)
+    weights = targets @ np.maximum(targets.sum(0), 1) ** -0.5
+    weights = (weights / weights.sum())[:, None]
+    shape = (inputs.shape[1], targets.shape[1])
+
+    def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        matrix = flat.reshape(shape)
+        log_probabilities = log_softmax(inputs @ matrix.astype(np.float32) + offsets, axis=1)
+        errors = (weights * (np.exp(log_probabilities) - targets)).astype(np.float32)
+        value = -(weights * targets * log_probabilities).sum(dtype=float) + penalty / 2 * (flat @ flat)
+        return value, (inputs.T @ errors + penalty * matrix).ravel()
+
+    found = minimize(loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B", options={"maxiter": 200})
+    matrix = found.x.reshape(shape).astype(np.float32)
+    return Head(matrix[:-1] / spread, matrix[-1] - centre @ matrix[:-1] / spread)
+
+
+def earned_targets(
+    embeddings: Floats,
+    rows: NDArray[np.intp],
+    allowed: NDArray[np.bool_],
+    val: tuple[Floats, NDArray[np.bool_]],
+    penalty: float,
+) -> Floats:
+    """A target for each photo, from embeddings of frames of the photos at `rows`.
+
+    Left to choose among the classes that a partial label allows, a network grows sure of its own
+    guess. So the label is shared out once, by a head that has seen only single-class labels and is
+    calibrated on `val`: it is as sure as those photos warrant.
+    """
+    counts = allowed.sum(1, keepdims=True)
+    targets = (allowed / np.maximum(counts, 1)).astype(np.float32)
+    single = counts[rows, 0] == 1
+    taught = allowed[rows[single]].any(0)
+    # Where a label allows a class with no photo of its own, nothing can say which class it is.
+    partial = (counts[:, 0] > 1) & ~allowed[:, ~taught].any(1)
+    if not partial.any():
+        return targets
+    head = fit_head(embeddings[single], targets[rows[single]], penalty)
+    val_embeddings, val_allowed = val
+    val_single = val_allowed.sum(1) == 1
+    temperature = fit_temperature(head.logits(val_embeddings[val_single]), val_allowed[val_single])
+    logits = head.logits(embeddings) / temperature
+    for row in np.flatnonzero(partial):
+        targets[row] = softmax(np.where(allowed[row], logits[rows == row], -np.inf), axis=1).mean(0)
+    return targets
+
+
+def fit_prototypes(embeddings: Floats, targets: Floats, count: int, seed: int) -> tuple[Floats, Floats]:
+    """The embeddings' centre, and `count` typical directions from it for each class, as columns."""
+    centre = embeddings.mean(0)
+    directions = normalize(embeddings - centre)
+    prototypes = np.zeros((targets.shape[1], count, embeddings.shape[1]), np.float32)
+    for index, share in enumerate(targets.T):
+        members = directions[share >= min(0.5, share.max())]
+        if len(members) > count:
+            members = KMeans(count, n_init=1, random_state=seed).fit(members).cluster_centers_
+        prototypes[index] = normalize(members)[np.arange(count) % len(members)]
+    return centre, prototypes.reshape(-1, embeddings.shape[1]).T
