@@ -19,7 +19,7 @@ from cottonscout_trainer.field.workshop import Workshop
 CAREFUL_VIEW = View(SIZES["careful"], closer=0.7)
 FAST_VIEW = View(SIZES["fast"], closer=0.1)
 
-# The shares of a round: lesions added to healthy leaves, the crop, drawn leaves, other leaves, things, ground.
+# The shares of a round: healthy leaves with added lesions, each `Kind` in turn, and bare ground.
 _SEGMENTING = (0.2, 0.25, 0.03, 0.44, 0.06, 0.02)
 _CLASSIFYING = (0.06, 0.6, 0.02, 0.21, 0.08, 0.03)
 _HEADS = ("logits", "mask", "presence", "any_leaf")

@@ -1,6 +1,7 @@
 """What a recipe is given and what it returns. Each recipe's module has `Settings` and `fit`."""
 
-from dataclasses import dataclass, field
+import dataclasses
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,15 +52,15 @@ class Section:
 
     title: str
     text: str = ""
-    pictures: dict[str, bytes] = field(default_factory=dict)
+    pictures: dict[str, bytes] = dataclasses.field(default_factory=dict)
     """Caption to PNG."""
-    rows: list[dict[str, Any]] = field(default_factory=list)
+    rows: list[dict[str, Any]] = dataclasses.field(default_factory=list)
     """A table, which also goes into the report's JSON."""
 
 
 @dataclass(frozen=True)
 class Trained:
     tiers: dict[TierName, TrainedTier]
-    curves: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+    curves: dict[str, dict[str, list[float]]] = dataclasses.field(default_factory=dict)
     """Stage to measure to its value after each epoch."""
     sections: tuple[Section, ...] = ()
