@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import keras
 import numpy as np
 import shap
 from lime.lime_image import LimeImageExplainer
@@ -38,7 +39,9 @@ class Example:
 
 def shap_section(head: Head, train: Rows, val: Rows, names: list[str], seed: int) -> Section:
     explained = _some(val, _SHAP_ROWS, seed)
-    explainer = shap.GradientExplainer(head.model(), _some(train, _BACKGROUND_ROWS, seed))
+    model = head.model()
+    listed = keras.Model(model.inputs, model.outputs[0])  # SHAP passes its input in a list.
+    explainer = shap.GradientExplainer(listed, _some(train, _BACKGROUND_ROWS, seed))
     values = explainer.shap_values(explained, _SHAP_SAMPLES, rseed=seed)
     labels = _feature_names(explained.shape[1])
 

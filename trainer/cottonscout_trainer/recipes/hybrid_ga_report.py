@@ -58,7 +58,7 @@ def comparison_section(plain: Head, tuned: Head, val: Dataset) -> Section:
         )
     return Section(
         "With and without the search",
-        "Both heads in float on the validation photos, with 95% intervals. The bundle holds the searched one. "
+        "Both heads in float on the validation photos, with 95% intervals. The bundle has the searched one. "
         "The search chose on these photos, so a small lead for it is no evidence of a gain.",
         rows=rows,
     )
