@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from cottonscout.errors import CottonscoutError
 from cottonscout.drafts import replacing
+from cottonscout.errors import CottonscoutError
 from cottonscout.home import home
 
 MAX_SETTINGS_BYTES = 1 << 20

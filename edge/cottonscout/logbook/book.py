@@ -14,14 +14,16 @@ from cottonscout.logbook.database import WAIT_S, LogError
 from cottonscout.logbook.edits import changed, edited
 from cottonscout.logbook.records import MAX_NOTE, Correction, Entry, Kind, Leg, Model, Record
 from cottonscout.logbook.tables import Tables, as_json
-from cottonscout.logbook.text import clean_name, storable
+from cottonscout.logbook.text import clean_name, name_key, storable
 from cottonscout.logbook.walks import Walk, joined, leg_at, leg_for
 from cottonscout.position.fix import Fix, TimeSource
 
 if TYPE_CHECKING:
     from cottonscout.bundle import Bundle
 
-LOG_NAME = "logbook.sqlite"
+
+def log_path(folder: str | os.PathLike[str] | None = None) -> Path:
+    return Path(home() if folder is None else folder) / "logbook.sqlite"
 
 
 class Logbook:
@@ -31,7 +33,7 @@ class Logbook:
     """
 
     def __init__(self, folder: str | os.PathLike[str] | None = None, wait_s: float = WAIT_S) -> None:
-        self.path = Path(home() if folder is None else folder) / LOG_NAME
+        self.path = log_path(folder)
         self.tables = Tables(self.path, wait_s)
         self._undated_leg: str | None = None
 
@@ -228,13 +230,15 @@ class Logbook:
         """The fields that have records, the one last walked first."""
         return list(dict.fromkeys(walk.field for walk in reversed(self.walks())))
 
-    def rename_field(self, old: str, new: str) -> None:
-        """Rename a field. With another field's name, the two become one."""
+    def rename_field(self, old: str, new: str, merge: bool = False) -> None:
+        """Rename a field. Taking another field's name makes the two one, so it needs `merge`."""
         if not (name := clean_name(new)):
             raise LogError("a field's name cannot be empty")
         with self.tables.writing():
             if not (legs := self.tables.legs(old)):
                 raise self.no_such_field(old)
+            if not merge and name_key(old) != name_key(name) and self.count(name):
+                raise LogError(f"there is already a field {name!r}. Add --merge to make the two one")
             for leg in (*legs, *self.tables.legs(name)):
                 self.tables.put_leg(changed(leg, field=name))
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from cottonscout.logbook.records import Model, Record
+from cottonscout.logbook.records import Answer, Model, Record
 from cottonscout.logbook.text import name_key
 from cottonscout.manifest import ClassInfo
 
@@ -40,9 +40,16 @@ class Catalogue:
 
     def title(self, record: Record) -> str:
         """What the record counts as, for people."""
-        if record.label is None:
-            return VERDICT_TITLES[record.answer.verdict]
-        return self.info(record.label, record.answer.model).display_name
+        if record.correction:
+            return self.info(record.correction.label, record.answer.model).display_name
+        return self.said(record.answer)
+
+    def said(self, answer: Answer) -> str:
+        """The model's own answer, for people."""
+        label = answer.label
+        return (
+            VERDICT_TITLES[answer.verdict] if label is None else self.info(label, answer.model).display_name
+        )
 
     def is_weak(self, record: Record) -> bool:
         """Whether the label rests only on a model that had weak evidence for that class."""

@@ -32,11 +32,16 @@ def merged(ours: Stored, theirs: Stored) -> Stored:
     base = min(ours, theirs, key=lambda item: _text([getattr(item, name) for name in fixed]))
     values, stamps = {}, {}
     for name in ours.EDITABLE:
-        winner = max(ours, theirs, key=lambda item: (item.edited.get(name, 0), _text(getattr(item, name))))
+        winner = max(ours, theirs, key=lambda item: _rank(item, name))
         values[name] = getattr(winner, name)
         if name in winner.edited:
             stamps[name] = winner.edited[name]
     return replace(base, **values, edited=stamps)
+
+
+def _rank(item: Record | Leg | Model, name: str) -> tuple[int, bool, bytes]:
+    value = getattr(item, name)
+    return item.edited.get(name, 0), value is not None, _text(value)
 
 
 def _text(value: object) -> bytes:

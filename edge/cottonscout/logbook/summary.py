@@ -48,18 +48,17 @@ class _Condition:
     severities: dict[float, int] = field(default_factory=dict)
 
 
-class Summary:
-    """The figures of one walk or, with no `walk`, of several pooled. Only samples count towards them."""
+class Figures:
+    """What some records add up to. Only samples count towards a percentage."""
 
     def __init__(
         self,
         counts: Iterable[Count],
         catalogue: Catalogue,
         grades: Sequence[float],
-        walk: Walk | None = None,
         previous: "Summary | None" = None,
     ) -> None:
-        self.walk, self.previous, self._grades = walk, previous, grades
+        self.previous, self._grades = previous, grades
         self.samples = self.healthy = self.unsure = self.spot_checks = self.refused = self.reviewed = 0
         self._conditions: dict[str, _Condition] = {}
         for _, kind, refused, label, reviewed, model, severity, leaves in counts:
@@ -116,7 +115,7 @@ class Summary:
         return Finding(seen.info, incidence, mean, index, seen.spot_checks, seen.weak, since)
 
     def to_dict(self) -> dict[str, Any]:
-        figures = {
+        return {
             "samples": self.samples,
             "healthy": self.healthy,
             "unsure": self.unsure,
@@ -125,10 +124,29 @@ class Summary:
             "any_condition": _incidence_dict(self.affected, self.change),
             "conditions": [finding.to_dict() for finding in self.findings],
         }
-        if self.walk is None:
-            return figures
+
+
+class Summary(Figures):
+    """The figures of one walk."""
+
+    def __init__(
+        self,
+        counts: Iterable[Count],
+        catalogue: Catalogue,
+        grades: Sequence[float],
+        walk: Walk,
+        previous: "Summary | None" = None,
+    ) -> None:
+        super().__init__(counts, catalogue, grades, previous)
+        self.walk = walk
+
+    def to_dict(self) -> dict[str, Any]:
         started = self.walk.started.isoformat(timespec="seconds")
-        return {"walk": self.walk.id, "started": started, "date_verified": self.walk.dated, **figures}
+        return {
+            "walk": self.walk.id,
+            "started": started,
+            "date_verified": self.walk.dated,
+        } | super().to_dict()
 
 
 @dataclass(frozen=True)
@@ -136,7 +154,7 @@ class FieldSummary:
     name: str
     walks: list[Summary]
     """Oldest first."""
-    pooled: Summary
+    pooled: Figures
 
     @property
     def latest(self) -> Summary:
@@ -189,7 +207,7 @@ def _field_summary(
         )
         summaries.append(summary)
         previous = summary if summary.affected.answered else previous
-    return FieldSummary(walks[0].field, summaries, Summary(counts, catalogue, grades))
+    return FieldSummary(walks[0].field, summaries, Figures(counts, catalogue, grades))
 
 
 def _incidence_dict(incidence: Incidence, since: Change | None) -> dict[str, Any]:

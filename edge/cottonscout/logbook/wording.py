@@ -1,7 +1,7 @@
 """Figures in words, the same on the screen, at the command line and in the report."""
 
-from cottonscout.logbook.statistics import Change, Span
-from cottonscout.logbook.summary import Summary
+from cottonscout.logbook.statistics import Change, Incidence, Span
+from cottonscout.logbook.summary import Figures
 from cottonscout.logbook.walks import Walk
 
 NOTHING = "–"
@@ -30,16 +30,26 @@ def index(value: float | None) -> str:
     return NOTHING if value is None else f"{value:.1f}"
 
 
+def interval(incidence: Incidence) -> str:
+    return span(incidence.interval) if incidence.answered else NOTHING
+
+
+def both_ways(incidence: Incidence) -> str:
+    return span(incidence.both_ways) if incidence.unsure else NOTHING
+
+
+def points(change: Change) -> str:
+    return f"{round(change.points):+d}" if round(change.points) else "0"
+
+
+def direction(change: Change) -> str:
+    return ("rising" if change.points > 0 else "falling") if change.clear else "unclear"
+
+
 def trend(change: Change | None) -> str:
     if change is None:
         return NOTHING
-    if not round(change.points):
-        return "same"
-    return (
-        f"{change.points:+.0f}, {'rising' if change.points > 0 else 'falling'}"
-        if change.clear
-        else f"{change.points:+.0f}, unclear"
-    )
+    return f"{points(change)} {direction(change)}" if change.points else "0"
 
 
 def counted(number: int, one: str, many: str = "") -> str:
@@ -50,7 +60,7 @@ def walk_date(walk: Walk) -> str:
     return f"{walk.started.day} {walk.started:%b %Y}{'' if walk.dated else ' (date not verified)'}"
 
 
-def headline(summary: Summary) -> str:
+def headline(summary: Figures) -> str:
     """The walk in a sentence or two."""
     affected = summary.affected
     if not summary.samples:
