@@ -1,11 +1,13 @@
 """Conversion into a bundle's folder, which keeps only files that answer as the float model does."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import keras
 
+from cottonscout.backends import Network
 from cottonscout.backends.litert import LiteRTNetwork
 from cottonscout.bundle import checksum
 from cottonscout.errors import CottonscoutError
@@ -32,6 +34,10 @@ class Trial:
     faults: tuple[str, ...] = ()
 
 
+Attempt = tuple[ModelFile | None, Trial]
+"""The file is None when it was refused."""
+
+
 def convert_tier(
     model: keras.Model,
     folder: Path,
@@ -47,11 +53,15 @@ def convert_tier(
         trials.append(trial)
         if file:
             return Tier(exam.size, (file,), locator=locator, reference_logits=exam.reference_logits), trials
+    raise refusal(trials)
+
+
+def refusal(trials: Sequence[Trial]) -> ConversionError:
     reasons = "; ".join(f"{trial.precision} {' and '.join(trial.faults)}" for trial in trials)
-    raise ConversionError(f"no TFLite file of tier {name} is faithful to the float model: {reasons}")
+    return ConversionError(f"no file of tier {trials[0].tier} is faithful to the float model: {reasons}")
 
 
-def try_tflite(exam: Exam, folder: Path, name: TierName, precision: str) -> tuple[ModelFile | None, Trial]:
+def try_tflite(exam: Exam, folder: Path, name: TierName, precision: str) -> Attempt:
     """Convert and score. Only a file without faults is left in the folder."""
     if precision == "int8" and not exam.photos.calibration:
         return None, Trial(name, precision, faults=("needs training photos to calibrate on",))
@@ -60,9 +70,17 @@ def try_tflite(exam: Exam, folder: Path, name: TierName, precision: str) -> tupl
     with TemporaryDirectory(dir=folder) as scratch:
         draft = Path(scratch, f"{name}.{precision}.tflite")
         draft.write_bytes(content)
-        found, latency = exam.sit(LiteRTNetwork(draft, threads=1), precision)
-        trial = Trial(name, precision, len(content) / 1e6, latency, **vars(found))
+        trial = score(exam, name, precision, draft, LiteRTNetwork(draft, threads=1))
         if trial.faults:
             return None, trial
         path = draft.replace(folder / draft.name)
     return ModelFile(path.name, "tflite", precision, checksum(path)), trial
+
+
+def score(exam: Exam, name: TierName, precision: str, path: Path, network: Network | None) -> Trial:
+    """With no network, as for Core ML away from a Mac, only the size is known."""
+    megabytes = sum(part.stat().st_size for part in (path, *path.rglob("*")) if part.is_file()) / 1e6
+    if network is None:
+        return Trial(name, precision, megabytes)
+    fidelity, latency = exam.sit(network, precision)
+    return Trial(name, precision, megabytes, latency, **vars(fidelity))

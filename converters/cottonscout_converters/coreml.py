@@ -8,6 +8,7 @@ import keras
 import numpy as np
 from coremltools.optimize.coreml import OpLinearQuantizerConfig, OptimizationConfig, linear_quantize_weights
 
+from cottonscout.backends.muting import muted_stderr
 from cottonscout.manifest import Manifest, TierName
 from cottonscout_converters.frozen import frozen_function
 
@@ -15,6 +16,7 @@ PRECISIONS = ("float16", "int8")
 """`int8` stores the weights in 8 bits, and computes in float16 too."""
 
 
+@muted_stderr()
 def to_coreml(model: keras.Model, manifest: Manifest, tier: TierName) -> dict[str, Any]:
     """An `MLModel` for each of `PRECISIONS`, ready to save."""
     function = frozen_function(model)

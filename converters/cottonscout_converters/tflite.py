@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.lite.tools import flatbuffer_utils
 
+from cottonscout.backends.muting import muted_stderr
 from cottonscout.photos import Pixels
 from cottonscout_converters.flatbuffer import split_channel_scales, take_bytes
 from cottonscout_converters.frozen import frozen_function
@@ -27,7 +28,8 @@ def to_tflite(model: keras.Model, precision: str, calibration_images: Iterable[P
         # With the whole range in view, the input's scale is exactly 1, so a pixel goes in as it is.
         images[0, 0, 0, :2] = 0, 255
         converter.representative_dataset = lambda: ([image[None].astype(np.float32)] for image in images)
-    graph = flatbuffer_utils.read_model_from_bytearray(converter.convert())
+    with muted_stderr():
+        graph = flatbuffer_utils.read_model_from_bytearray(converter.convert())
     if precision == "dynamic":
         split_channel_scales(graph)
     take_bytes(graph)

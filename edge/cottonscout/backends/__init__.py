@@ -2,6 +2,7 @@
 
 import logging
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -12,7 +13,7 @@ from cottonscout.backends import coreml, litert
 from cottonscout.bundle import Bundle
 from cottonscout.errors import BundleError
 from cottonscout.home import home
-from cottonscout.manifest import ModelFile, TierName
+from cottonscout.manifest import ModelFile, Tier, TierName
 from cottonscout.photos import Pixels
 
 Outputs = dict[str, NDArray[np.float32]]
@@ -37,6 +38,11 @@ def available_backends(bundle: Bundle, tier: TierName) -> list[str]:
     if "coreml" in formats and not coreml.is_available():
         formats.remove("coreml")
     return [backend for backend in BACKENDS if _format(backend) in formats]
+
+
+def first_file(tier: Tier, file_format: str) -> ModelFile | None:
+    """The file that runs, of those in a format."""
+    return next((file for file in tier.files if file.backend == file_format), None)
 
 
 def runtime_name(backend: str) -> str:
@@ -72,7 +78,7 @@ def _load(bundle: Bundle, tier: TierName, threads: int, backend: str) -> Network
     file = _file(bundle, tier, backend)
     network = _open(bundle, file, threads, backend)
     # A TFLite file was scored when it was made. A Core ML package may never have run before.
-    if backend != "tflite" or _failure_mark(file, backend).exists():
+    if backend != "tflite" or os.access(_failure_mark(file, backend), os.F_OK):
         _check(bundle, tier, file, network)
     return network
 
@@ -81,9 +87,8 @@ def _file(bundle: Bundle, tier: TierName, backend: str) -> ModelFile:
     if backend not in BACKENDS:
         raise BundleError(f"there is no backend {backend!r}: choose from {', '.join(BACKENDS)}")
     wanted = _format(backend)
-    for file in bundle.manifest.tiers[tier].files:
-        if file.backend == wanted:
-            return file
+    if file := first_file(bundle.manifest.tiers[tier], wanted):
+        return file
     raise BundleError(
         f"bundle {bundle.folder} has no {wanted} file for tier {tier}: "
         f"add one with `cottonscout convert --to {wanted}`"
@@ -110,10 +115,12 @@ def _check(bundle: Bundle, tier: TierName, file: ModelFile, network: Network) ->
         ) from error
     mark, limit = _failure_mark(file, network.backend), allowed_deviation(file.precision)
     if off <= limit:
-        mark.unlink(missing_ok=True)
+        with suppress(OSError):
+            mark.unlink()
         return off
-    mark.parent.mkdir(parents=True, exist_ok=True)
-    mark.touch()
+    with suppress(OSError):
+        mark.parent.mkdir(parents=True, exist_ok=True)
+        mark.touch()
     raise BundleError(
         f"{network.backend} does not reproduce the answers stored in bundle {bundle.folder} for tier {tier} "
         f"on this device: {off:.0%} off, where {limit:.0%} is allowed"

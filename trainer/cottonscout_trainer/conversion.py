@@ -1,0 +1,87 @@
+"""Converting a finished bundle: finding its models, its photos and a place for the result."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import cottonscout_models
+from cottonscout.backends import coreml
+from cottonscout.bundle import MANIFEST_NAME, Bundle
+from cottonscout.errors import CottonscoutError
+from cottonscout_trainer.data.errors import DataError
+from cottonscout_trainer.data.reading import read_for_classes, read_negatives
+from cottonscout_trainer.models import load_model
+from cottonscout_trainer.pipeline.run_folder import OTHERS_NAME, SPLIT_NAME
+from cottonscout_trainer.pipeline.stages import exam_photos
+
+if TYPE_CHECKING:
+    from cottonscout_converters.checked import Trial
+    from cottonscout_converters.exam import Photos
+
+log = logging.getLogger(__name__)
+
+
+def convert_bundle(
+    folder: Path | None,
+    target: str,
+    precision: str | None = None,
+    data: Path | None = None,
+    out: Path | None = None,
+) -> tuple[Bundle, list["Trial"]]:
+    """Add a format to the bundle in `folder`, or to a copy of it in `out`. The shipped one is never changed."""
+    bundle = Bundle.open(folder)
+    out = _destination(bundle, target, out)
+    from cottonscout_converters.exam import Photos
+    from cottonscout_converters.formats import add_format
+
+    scorable = target == "tflite" or coreml.is_available()
+    photos = (_photos(bundle, data) if scorable else None) or Photos()
+    try:
+        return add_format(bundle, lambda tier: load_model(bundle, tier), target, photos, out, precision)
+    except OSError as error:
+        raise CottonscoutError(f"cannot write the bundle in {out}: {error}") from error
+
+
+def _destination(bundle: Bundle, target: str, out: Path | None) -> Path:
+    shipped = cottonscout_models.BUNDLE.resolve()
+    if out is None:
+        out = Path(f"{shipped.name}-{target}") if bundle.folder.resolve() == shipped else bundle.folder
+    if out.resolve() == shipped:
+        raise CottonscoutError("the shipped bundle is not converted in place: give another --out")
+    if out.resolve() == bundle.folder.resolve() or not any(out.glob("[!.]*")):
+        return out
+    # An earlier copy holds nothing that cannot be made again. A training run does.
+    is_copy = (out / MANIFEST_NAME).is_file() and all(
+        path.name == MANIFEST_NAME or path.suffix in (".tflite", ".mlpackage") for path in out.glob("[!.]*")
+    )
+    if not is_copy or _answers(Bundle.open(out)) != _answers(bundle):
+        raise CottonscoutError(f"--out {out} holds other files or another model: name a new or empty folder")
+    return out
+
+
+def _answers(bundle: Bundle) -> list[object]:
+    return [tier.reference_logits for tier in bundle.manifest.tiers.values()]
+
+
+def _photos(bundle: Bundle, data: Path | None) -> "Photos | None":
+    classes, others = bundle.manifest.classes, bundle.folder / OTHERS_NAME
+    if data:
+        dataset, negatives = read_for_classes(data, classes), []
+    elif (bundle.folder / SPLIT_NAME).is_file():
+        try:
+            dataset = read_for_classes(bundle.folder / SPLIT_NAME, classes)
+            negatives = list(read_negatives(others)) if others.is_file() else []
+        except DataError as error:
+            log.warning("The training photos cannot be read, so none are used: %s", error)
+            return None
+    else:
+        return None
+    known = [sample for sample in dataset.samples if sample.allowed and sample.split != "test"]
+    if not known:
+        raise DataError(f"{data} has no photo of the bundle's classes outside its test split")
+    val = [sample for sample in known if sample.split == "val"] or known
+    train = [sample for sample in known if sample.split != "val"] or known
+    return exam_photos(
+        dataset.only(replace(sample, split="train") for sample in train), dataset.only(val), negatives
+    )
