@@ -12,31 +12,6 @@ _COLUMNS = (
     *("latitude", "longitude", "position_source", "position_error_m", "time_source"),
     *("model", "tier", "latency_ms", "source", "walk", "id"),
 )
-    "field",
-    "scout",
-    "kind",
-    "condition",
-    "condition_severity_percent",
-    "weak_evidence",
-    "correction",
-    "verdict",
-    "label",
-    "reason",
-    "confidence",
-    "severity_percent",
-    "note",
-    "latitude",
-    "longitude",
-    "position_source",
-    "position_error_m",
-    "time_source",
-    "model",
-    "tier",
-    "latency_ms",
-    "source",
-    "walk",
-    "id",
-]
 # A formula, or what a spreadsheet would turn into a date or another number: 3-4, 007, 1e5.
 _NOT_LEFT_AS_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]|(0\d+|\d+([-/:.,eE]\d+)+|\d{12,})\Z")
 

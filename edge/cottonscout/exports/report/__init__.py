@@ -20,14 +20,9 @@ WALKS_SHOWN = 26
 
 @dataclass(frozen=True)
 class Section:
-    number: int
     field: FieldSummary
     summary: Summary
     leaves: Leaves
-
-    @property
-    def rank(self) -> float:
-        return -(self.summary.affected.percent or 0)
 
 
 def write(job: Job, path: Path) -> int:
@@ -42,7 +37,8 @@ def write(job: Job, path: Path) -> int:
             place = [each.walk.id for each in field.walks].index(job.walk.id)
             field, summary = replace(field, walks=field.walks[: place + 1]), field.walks[place]
         leaves = gather(log, catalogue, photos, walk=summary.walk)
-        sections.append(Section(len(sections) + 1, field, summary, leaves))
+        sections.append(Section(field, summary, leaves))
+    sections.sort(key=lambda section: -(section.summary.affected.percent or 0))
     unplaced = unplaced_counts(log) if whole_log else None
 
     guide: dict[str, ClassInfo] = {}
@@ -74,8 +70,6 @@ def _environment() -> jinja2.Environment:
         loader=jinja2.PackageLoader(__name__, "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.globals |= {"say": wording, "charts": charts, "WALKS_SHOWN": WALKS_SHOWN}
     return environment
