@@ -50,11 +50,14 @@ def read_dataset(*data: Location, sources: Sequence[str] = (), class_file: Locat
     if described and plain:
         log.warning("%s does not describe %s", CLASS_FILE_NAME, some(plain))
     crop = next((file.crop for file in files if file.crop), "")
-    return _labelled(entries, (*classes, *map(default_info, plain)), crop)
+    if plain:
+        # Only a whole description sets the order, so that describing one more class needs no new fit.
+        classes = sorted([*classes, *map(default_info, plain)], key=lambda info: info.name)
+    return _labelled(entries, tuple(classes), crop)
 
 
 def read_for_classes(data: Location, classes: Sequence[ClassInfo], sources: Sequence[str] = ()) -> Dataset:
-    """Read photos for a trained model. A label that it does not know allows none of its classes."""
+    """Read photos for a trained model. A name that it does not know stays in `allowed` as it is."""
     return _labelled(_entries([list_photos(Path(data), ("path", "label"))], sources), tuple(classes))
 
 

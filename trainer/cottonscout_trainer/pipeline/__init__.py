@@ -1,0 +1,1 @@
+"""`train`, stage by stage: plan, fit, package, calibrate, score and report."""
