@@ -29,7 +29,7 @@ def convert_bundle(
     data: Path | None = None,
     out: Path | None = None,
 ) -> tuple[Bundle, list["Trial"]]:
-    """Add a format to the bundle in `folder`, or to a copy of it in `out`. The shipped one is never changed."""
+    """Add a format to the bundle in `folder`, or to a copy in `out`. The shipped one is never changed."""
     bundle = Bundle.open(folder)
     out = _destination(bundle, target, out)
     from cottonscout_converters.exam import Photos
