@@ -38,7 +38,7 @@ class VideoCamera:
         self._pace = Pace(rate if 0 < rate <= 240 else FRAMES_PER_SECOND)
 
     def _open(self) -> cv2.VideoCapture:
-        # Resolved, so that no name is taken for an address. Each decoding thread would hold frames of its own.
+        # Resolved, so that no name is taken for an address. More threads would each hold frames.
         capture = cv2.VideoCapture(str(self._path.resolve()), cv2.CAP_ANY, [cv2.CAP_PROP_N_THREADS, 1])
         if not capture.grab():
             capture.release()

@@ -1,0 +1,1 @@
+"""The terminal app: a thin shell over `cottonscout.scouting`."""
