@@ -47,7 +47,7 @@ class Diagnoser:
         """The cheaper tier that finds the leaf for this one. It can diagnose too, at no cost in memory."""
         self._model_id = self.bundle.id
         self._class_names = manifest.class_names
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def read(self, path: str | os.PathLike[str]) -> Pixels:
         """Decode a photo at no more resolution than this tier can use."""
@@ -55,11 +55,13 @@ class Diagnoser:
 
     def diagnose(self, photo: str | os.PathLike[str] | Pixels, source: str | None = None) -> Diagnosis:
         """Diagnose a file, or an array of height x width x 3 bytes in RGB order."""
-        if isinstance(photo, np.ndarray):
-            frame = _checked(photo)
-        else:
-            frame, source = self.read(photo), source or os.fspath(photo)
+        if isinstance(photo, str | os.PathLike):
+            photo, source = self.read(photo), source or os.fspath(photo)
+        # Waiting for another thread's frame is no part of this one's latency.
+        with self._lock:
+            return self._diagnose(_checked(photo), source)
 
+    def _diagnose(self, frame: Pixels, source: str | None) -> Diagnosis:
         start = perf_counter()
         region = self.locator.locate(frame) if self.locator else WHOLE_FRAME
         located = perf_counter()
@@ -133,15 +135,27 @@ class Diagnoser:
         )
 
     def _calibrated(self, outputs: Outputs) -> list[float]:
-        return softmax(outputs["logits"].tolist(), self.spec.calibration.temperature)
+        logits = outputs["logits"].tolist()
+        if not math.isfinite(sum(logits)):  # NaN is below no bar, so it would pass for a confident answer.
+            raise BundleError(
+                f"bundle {self.bundle.folder} is damaged: its {self.tier} model's answers are not numbers"
+            )
+        return softmax(logits, self.spec.calibration.temperature)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def default_threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MAX_DEFAULT_THREADS)
+    return min(available_cores(), MAX_DEFAULT_THREADS)
 
 
-def _checked(frame: Pixels) -> Pixels:
+def _checked(frame: object) -> Pixels:
+    if not isinstance(frame, np.ndarray):
+        raise PhotoError(
+            f"a photo must be a path or an array of height x width x 3, not {type(frame).__name__}"
+        )
     if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3 or not frame.size:
         raise PhotoError(f"a frame must be height x width x 3 of uint8, not {frame.shape} of {frame.dtype}")
     return frame

@@ -35,11 +35,15 @@ def resize_mask(mask: Pixels, width: int, height: int) -> Pixels:
     return mask_from_logits(np.asarray(cv2.resize(layers, (width, height)), np.float32))
 
 
-def mask_png(mask: Pixels, width: int, height: int) -> bytes:
-    """A palette PNG whose pixel values are the mask's."""
+def mask_image(mask: Pixels, width: int, height: int) -> Image.Image:
+    """A palette image whose pixel values are the mask's."""
     image = Image.fromarray(resize_mask(mask, width, height))
     image.putpalette([level for colour in PALETTE for level in colour])
+    return image
+
+
+def mask_png(mask: Pixels, width: int, height: int) -> bytes:
     stream = io.BytesIO()
     # Eight bits a pixel, or some readers would stretch the values to fill the range.
-    image.save(stream, "PNG", bits=8, compress_level=1)
+    mask_image(mask, width, height).save(stream, "PNG", bits=8, compress_level=1)
     return stream.getvalue()

@@ -1,6 +1,7 @@
 """The device's temperature and throttling, where it tells them."""
 
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +24,14 @@ class Heat:
     def hot(self) -> bool:
         return self.celsius is not None and self.celsius >= HOT_CELSIUS
 
+    @classmethod
+    def worst(cls, readings: Sequence["Heat"]) -> "Heat":
+        told = [reading.throttling for reading in readings if reading.throttling is not None]
+        return cls(
+            max((reading.celsius for reading in readings if reading.celsius is not None), default=None),
+            tuple(dict.fromkeys(cause for causes in told for cause in causes)) if told else None,
+        )
+
     def __str__(self) -> str:
         parts = [] if self.celsius is None else [f"{self.celsius:.0f} °C"]
         if self.throttling is not None:
@@ -39,8 +48,8 @@ def read_heat(thermal: Path = Path("/sys/class/thermal")) -> Heat:
 def _celsius(zone: Path) -> float | None:
     try:
         if (zone / "type").read_text().lower().startswith(_PROCESSOR_ZONES):
-            return int((zone / "temp").read_bytes() or b"") / 1000
-    except (OSError, ValueError):  # A zone that is powered down cannot be read.
+            return int((zone / "temp").read_bytes()) / 1000
+    except (OSError, ValueError, TypeError):  # A zone that is powered down cannot be read.
         pass
     return None
 

@@ -1,6 +1,8 @@
 """How long a tier takes, from a camera-sized frame to a `Diagnosis`."""
 
-from collections.abc import Iterator, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import cycle
@@ -24,7 +26,7 @@ class Percentiles:
 
     @classmethod
     def of(cls, times_ms: Sequence[float]) -> "Percentiles":
-        return cls(*np.percentile(times_ms, (50, 90, 99)).round(3).tolist())
+        return cls(*np.percentile(np.asarray(times_ms, float), (50, 90, 99)).round(3).tolist())
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,12 @@ class Timing(Percentiles):
     stages: dict[str, Percentiles]
 
     @classmethod
-    def of_frames(cls, frames: Sequence[dict[str, float]]) -> "Timing":
+    def of_frames(cls, frames: Iterable[dict[str, float]]) -> "Timing":
         """Sum up what `timed_frames` gave."""
-        columns = {name: [frame[name] for frame in frames] for name in frames[0]}
+        columns: dict[str, array[float]] = defaultdict(lambda: array("f"))  # A sustained run has millions.
+        for frame in frames:
+            for name, ms in frame.items():
+                columns[name].append(ms)
         totals = columns.pop(TOTAL)
         return cls(
             **vars(Percentiles.of(totals)),
@@ -75,4 +80,4 @@ def timed_frames(
 def time_tier(diagnoser: Diagnoser, seconds: float = 1.0, frames: Sequence[Pixels] = ()) -> Timing:
     """Time a loaded tier, after one frame that warms it up."""
     diagnoser.diagnose((frames or bench_frames())[0])
-    return Timing.of_frames(list(timed_frames(diagnoser, seconds, frames)))
+    return Timing.of_frames(timed_frames(diagnoser, seconds, frames))

@@ -2,6 +2,15 @@
 
 from cottonscout.explain.explainer import CancelledError, Explainer
 from cottonscout.explain.explanation import Explanation
-from cottonscout.explain.overlay import AGAINST, FOR, overlay, overlay_png
+from cottonscout.explain.overlay import AGAINST, FOR, overlay, overlay_png, overlay_sheet
 
-__all__ = ["AGAINST", "FOR", "CancelledError", "Explainer", "Explanation", "overlay", "overlay_png"]
+__all__ = [
+    "AGAINST",
+    "FOR",
+    "CancelledError",
+    "Explainer",
+    "Explanation",
+    "overlay",
+    "overlay_png",
+    "overlay_sheet",
+]

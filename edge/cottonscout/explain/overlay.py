@@ -41,7 +41,7 @@ def overlay(frame: Pixels, explanation: Explanation) -> Pixels:
     return picture
 
 
-def overlay_png(frame: Pixels, explanation: Explanation) -> bytes:
+def overlay_sheet(frame: Pixels, explanation: Explanation) -> Image.Image:
     """The overlay with its caption and key underneath."""
     height = min(max(1, round(PNG_WIDTH * frame.shape[0] / frame.shape[1])), 4 * PNG_WIDTH)
     sheet = Image.new("RGB", (PNG_WIDTH, height + 64), "white")
@@ -52,6 +52,10 @@ def overlay_png(frame: Pixels, explanation: Explanation) -> bytes:
     for left, colour, meaning in ((10, FOR, "for (solid)"), (150, AGAINST, "against (striped)")):
         pen.rectangle((left, height + 38, left + 16, height + 54), colour)
         pen.text((left + 24, height + 35), meaning, "black", font)
+    return sheet
+
+
+def overlay_png(frame: Pixels, explanation: Explanation) -> bytes:
     stream = io.BytesIO()
-    sheet.save(stream, "PNG", compress_level=1)
+    overlay_sheet(frame, explanation).save(stream, "PNG", compress_level=1)
     return stream.getvalue()

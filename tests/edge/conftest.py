@@ -1,0 +1,118 @@
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from cottonscout.bundle import Bundle, checksum
+from cottonscout.manifest import Calibration, ClassInfo, Manifest, ModelFile, Tier
+
+CLASSES = (
+    ClassInfo("healthy", healthy=True, signs="Green all over."),
+    ClassInfo("spot", area_severity=True, signs="Yellow patches."),
+    ClassInfo("wilt", evidence="weak", evidence_note="Seen on few photos."),
+)
+OUTPUTS = ("logits", "mask", "presence", "familiarity")
+
+
+def colour_network(size, outputs, healthy_logit):
+    """A TFLite file that reads colours: strong green is leaf, strong red is spot, strong blue is wilt."""
+    schema = pytest.importorskip("ai_edge_litert.schema_py_generated")
+    import flatbuffers
+
+    def make(kind, **fields):
+        made = getattr(schema, f"{kind}T")()
+        vars(made).update(fields)
+        return made
+
+    model = make("Model", version=3, buffers=[make("Buffer")], operatorCodes=[])
+    graph = make("SubGraph", tensors=[], operators=[])
+
+    def tensor(shape, kind="FLOAT32", data=None):
+        model.buffers.append(make("Buffer", data=data))
+        fields = {"shape": shape, "type": getattr(schema.TensorType, kind), "buffer": len(model.buffers) - 1}
+        graph.tensors.append(make("Tensor", name=f"t{len(graph.tensors)}", **fields))
+        return len(graph.tensors) - 1
+
+    def constant(values, kind="FLOAT32"):
+        values = np.array(values, kind.lower())
+        return tensor(values.shape, kind, np.frombuffer(values.tobytes(), np.uint8))
+
+    def apply(name, inputs, shape, options="NONE", **fields):
+        code = getattr(schema.BuiltinOperator, name)
+        model.operatorCodes.append(make("OperatorCode", builtinCode=code, deprecatedBuiltinCode=code))
+        operator = make("Operator", opcodeIndex=len(graph.operators), inputs=inputs, outputs=[tensor(shape)])
+        if options != "NONE":
+            operator.builtinOptionsType = getattr(schema.BuiltinOptions, options)
+            operator.builtinOptions = make(options, **fields)
+        graph.operators.append(operator)
+        return operator.outputs[0]
+
+    def strong(channels):
+        inputs = [pixels, constant(np.eye(3)[channels][:, None, None]), constant([-150] * len(channels))]
+        return apply("CONV_2D", inputs, (1, size, size, len(channels)), "Conv2DOptions", strideH=1, strideW=1)
+
+    def linear(weights, bias):
+        inputs = [shares, constant(np.array(weights) / 6), constant(bias)]
+        return apply("FULLY_CONNECTED", inputs, (1, len(bias)), "FullyConnectedOptions")
+
+    image = tensor((1, size, size, 3), "UINT8")
+    pixels = apply("CAST", [image], (1, size, size, 3))
+    marked = apply("RELU6", [strong([0, 1, 2])], (1, size, size, 3))
+    shares = apply("MEAN", [marked, constant([1, 2], "INT32")], (1, 3), "ReducerOptions")
+    made = {
+        "logits": linear([[0, 0, 0], [400, 0, 0], [0, 0, 400]], [healthy_logit, 0, 0]),
+        "mask": strong([1, 0]),
+        "presence": linear([[0, 1000, 0]], [-2]),
+        "familiarity": linear(np.zeros((3, 3)), [0.9, 0.9, 0.3]),
+    }
+    graph.inputs, graph.outputs = [image], [made[name] for name in outputs]
+    signature = make(
+        "SignatureDef",
+        signatureKey="serving_default",
+        inputs=[make("TensorMap", name="image", tensorIndex=image)],
+        outputs=[make("TensorMap", name=name, tensorIndex=made[name]) for name in outputs],
+    )
+    model.subgraphs, model.signatureDefs = [graph], [signature]
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), b"TFL3")
+    return builder.Output()
+
+
+@pytest.fixture(scope="session")
+def make_bundle(tmp_path_factory):
+    """Makes a real bundle whose answers to `paint_leaf` are known. Other keywords set its calibration."""
+
+    def make(tiers=("fast", "careful"), outputs=OUTPUTS, healthy_logit=5, **calibration):
+        folder = tmp_path_factory.mktemp("bundle")
+        specs = {}
+        for name in tiers:
+            size, path = {"fast": 64, "careful": 96}[name], folder / f"{name}.tflite"
+            path.write_bytes(colour_network(size, outputs, healthy_logit))
+            specs[name] = Tier(
+                size,
+                (ModelFile(path.name, "tflite", "float32", checksum(path)),),
+                replace(Calibration(), **calibration),
+                locator="fast" if name == "careful" and "fast" in tiers else None,
+            )
+        bundle = Bundle(
+            folder, Manifest(name="colours", recipe="field", crop="cotton", classes=CLASSES, tiers=specs)
+        )
+        bundle.save()
+        return bundle
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def paint_leaf():
+    """Paints a square leaf on grainy ground, with the given shares of it spotted and wilted."""
+
+    def paint(spot=0.0, wilt=0.0, left=80, top=60, side=240, size=(640, 480), seed=0):
+        frame = np.full((size[1], size[0], 3), 80, np.uint8)
+        leaf = frame[top : top + side, left : left + side]
+        leaf[..., 1] = 200
+        leaf[: round(side * spot**0.5), : round(side * spot**0.5), 0] = 200
+        leaf[side - round(side * wilt**0.5) :, side - round(side * wilt**0.5) :, 2] = 200
+        grain = np.random.default_rng(seed).integers(0, 30, (size[1] // 4 + 1, size[0] // 4 + 1, 1), np.uint8)
+        return frame + grain.repeat(4, 0).repeat(4, 1)[: size[1], : size[0]]
+
+    return paint
