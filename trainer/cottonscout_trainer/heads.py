@@ -21,6 +21,7 @@ from cottonscout_trainer.losses import class_loss
 
 Activation = Literal["relu", "leaky_relu", "sigmoid", "tanh", "swish"]
 Optimiser = Literal["adamw", "sgd"]
+_Pair = tuple[tf.Tensor, tf.Tensor]
 
 NORM_MOMENTUM = 0.9  # Keras's 0.99 would not settle in the few steps that a small data set gives.
 _NORM_EPSILON = 1e-3
@@ -104,14 +105,15 @@ def train_heads(train: Rows, val: Rows, settings: Sequence[HeadSettings], seed: 
     mean, variance = features.mean(0), features.var(0)
     # Without the floor, a feature that is nearly silent in training could swamp the rest later.
     spread = np.sqrt(variance + 0.1 * variance.mean() + 1e-12)
-    scaled = tf.constant((features - mean) / spread)
-    scaled_val = tf.constant((val.features.astype(np.float32) - mean) / spread)
-    allowed = tf.constant(train.allowed)
+    tensors = [
+        (tf.constant((rows.features.astype(np.float32) - mean) / spread), tf.constant(rows.allowed))
+        for rows in (train, val)
+    ]
     abandoned = Event()
 
     def train_one(settings: HeadSettings) -> Head:
         rng = np.random.default_rng(seed)
-        weights = _variables(_initial(len(mean), settings.units, allowed.shape[1], rng))
+        weights = _variables(_initial(len(mean), settings.units, train.allowed.shape[1], rng))
         moments = [_variables([tf.zeros_like(weight) for weight in weights[:_TRAINED]]) for _ in range(2)]
         run_epoch = _epoch_graph(settings.activation, settings.optimiser, settings.focal_gamma)
         rates = tf.constant([settings.learning_rate, settings.weight_decay, settings.dropout], tf.float32)
@@ -122,17 +124,14 @@ def train_heads(train: Rows, val: Rows, settings: Sequence[HeadSettings], seed: 
         for epoch in range(settings.epochs):
             batches = rng.permutation(len(features))[: steps * size].reshape(steps, size)
             clock = tf.constant([rng.integers(2**31), epoch * steps], tf.int64)
-            measures = run_epoch(weights, moments, scaled, allowed, tf.constant(batches), rates, clock)
-            logits = _predict(weights, scaled_val, settings.activation).numpy()
-            loss = float(np.mean(class_loss(val.allowed, logits, settings.focal_gamma)))
-            measures = [*measures.numpy().tolist(), loss, val.accuracy(logits)]
-            for curve, value in zip(curves.values(), measures, strict=True):
+            measures, logits = run_epoch(weights, moments, *tensors, tf.constant(batches), rates, clock)
+            for curve, value in zip(curves.values(), measures.numpy(), strict=True):
                 curve.append(float(np.nan_to_num(value, nan=1e9, posinf=1e9)))
             best_epoch = int(np.argmin(curves["val_loss"]))
             if best_epoch == epoch:
                 best = tuple(weight.numpy() for weight in weights)
                 scores = curves["val_accuracy"][-1], curves["val_loss"][-1]
-                head = Head(settings, best, mean, spread, logits, *scores, curves)
+                head = Head(settings, best, mean, spread, logits.numpy(), *scores, curves)
             if epoch - best_epoch >= settings.patience or abandoned.is_set():
                 break
         return head
@@ -173,23 +172,24 @@ def _output(
 
 
 @functools.cache
-def _epoch_graph(activation: Activation, optimiser: Optimiser, gamma: float) -> Callable[..., tf.Tensor]:
+def _epoch_graph(activation: Activation, optimiser: Optimiser, gamma: float) -> Callable[..., _Pair]:
     @tf.function(reduce_retracing=True, autograph=False)
     def run_epoch(
         weights: list[tf.Variable],
         moments: list[list[tf.Variable]],
-        features: tf.Tensor,
-        allowed: tf.Tensor,
+        train: _Pair,
+        val: _Pair,
         batches: tf.Tensor,
         rates: tf.Tensor,
         clock: tf.Tensor,
-    ) -> tf.Tensor:
-        """Gives the mean loss and accuracy. `clock` is the dropout's seed and the steps taken before."""
+    ) -> _Pair:
+        """Gives the four curves' values and the validation logits. `clock` is a seed and the steps so far."""
+        features, allowed = train
         learning_rate, decay, dropout = tf.unstack(rates)
         seed, steps_before = tf.unstack(clock)
         steps = tf.shape(batches, tf.int64)[0]
 
-        def step(index: tf.Tensor, totals: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        def step(index: tf.Tensor, totals: tf.Tensor) -> _Pair:
             labels = tf.gather(allowed, batches[index])
             with tf.GradientTape() as tape:
                 hidden = _hidden(weights, tf.gather(features, batches[index]), activation)
@@ -206,14 +206,19 @@ def _epoch_graph(activation: Activation, optimiser: Optimiser, gamma: float) -> 
                     _update(optimiser, learning_rate, count, *each)
             for running, now in zip(weights[_TRAINED:], (mean, variance), strict=True):
                 running.assign_sub((running - now) * (1 - NORM_MOMENTUM))
-            right = tf.cast(tf.gather(labels, tf.argmax(logits, 1), batch_dims=1), tf.float32)
-            return index + 1, totals + tf.stack([loss, tf.reduce_mean(right)])
+            return index + 1, totals + tf.stack([loss, _accuracy(labels, logits)])
 
         start = (tf.constant(0, tf.int64), tf.zeros(2))
         _, totals = tf.while_loop(lambda index, _: index < steps, step, start, parallel_iterations=1)
-        return totals / tf.cast(steps, tf.float32)
+        logits = _predict(weights, val[0], activation)
+        scores = [tf.reduce_mean(class_loss(val[1], logits, gamma)), _accuracy(val[1], logits)]
+        return tf.concat([totals / tf.cast(steps, tf.float32), scores], 0), logits
 
     return run_epoch
+
+
+def _accuracy(allowed: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_mean(tf.cast(tf.gather(allowed, tf.argmax(logits, 1), batch_dims=1), tf.float32))
 
 
 def _shrink(weights: list[tf.Variable], share: tf.Tensor) -> tf.Operation:

@@ -9,7 +9,7 @@ from cottonscout_trainer.features import fingerprint
 from cottonscout_trainer.heads import HeadSettings, Rows, train_heads
 from cottonscout_trainer.plots import plot, png
 from cottonscout_trainer.recipes import Section
-from cottonscout_trainer.search import SearchResult, SearchSettings, Space, Values, search
+from cottonscout_trainer.search import Range, SearchResult, SearchSettings, Space, Values, search
 
 _METHODS = {"ga": "Genetic search", "pso": "Particle swarm"}
 _TRIALS_SHOWN = 5
@@ -32,6 +32,18 @@ def tune_heads(
 def with_values(base: HeadSettings, values: Values) -> HeadSettings:
     """Raises `msgspec.ValidationError` for a value that a head cannot have."""
     return msgspec.convert(msgspec.structs.asdict(base) | values, HeadSettings)
+
+
+def check_space(space: Space) -> None:
+    """Raises `ValueError` if the search could propose a value that a head cannot have."""
+    for name, span in space.items():
+        for value in (span.at(0), span.at(1)) if isinstance(span, Range) else span:
+            try:
+                with_values(HeadSettings(), {name: value})
+            except msgspec.ValidationError as error:
+                raise ValueError(f"a head's {name} cannot be {value}") from error
+        if not span:
+            raise ValueError(f"{name} needs one choice or more")
 
 
 def search_section(result: SearchResult, settings: SearchSettings) -> Section:

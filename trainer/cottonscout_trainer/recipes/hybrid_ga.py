@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 import keras
-from msgspec import Meta, Struct, ValidationError
+from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
 from cottonscout.photos import Pixels, read_photo
@@ -27,7 +27,7 @@ from cottonscout_trainer.recipes.hybrid_ga_explanations import (
 )
 from cottonscout_trainer.recipes.hybrid_ga_report import balance_section, comparison_section
 from cottonscout_trainer.search import Range, SearchResult, SearchSettings
-from cottonscout_trainer.tuning import search_section, tune_heads, with_values
+from cottonscout_trainer.tuning import check_space, search_section, tune_heads, with_values
 
 
 class Ranges(Struct, frozen=True, forbid_unknown_fields=True):
@@ -36,12 +36,7 @@ class Ranges(Struct, frozen=True, forbid_unknown_fields=True):
     dropout: Range = Range(0.2, 0.5)
 
     def __post_init__(self) -> None:
-        for name, span in asdict(self).items():
-            for end in (span.at(0), span.at(1)):
-                try:
-                    with_values(HeadSettings(), {name: end})
-                except ValidationError as error:
-                    raise ValueError(f"a head's {name} cannot be {end}") from error
+        check_space(asdict(self))
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
+from threadpoolctl import threadpool_limits
 
 from cottonscout_trainer.data.samples import Dataset
 from cottonscout_trainer.evaluation.classes import score_classes
@@ -68,9 +69,10 @@ def _map(rows: Rows, made: int, names: list[str], seed: int) -> bytes:
     """One embedding serves both panels, so that they differ only by SMOTE's rows."""
     shown = np.random.default_rng(seed).permutation(len(rows.allowed))[:_MAPPED_ROWS]
     features = rows.features[shown].astype(np.float32)
-    reduced = PCA(min(50, *features.shape), random_state=seed).fit_transform(features)
     perplexity = min(30, (len(shown) - 1) / 3)
-    points = TSNE(perplexity=perplexity, max_iter=500, random_state=seed).fit_transform(reduced)
+    with threadpool_limits(1):  # On so few rows, threads mostly wait for each other.
+        reduced = PCA(min(50, *features.shape), random_state=seed).fit_transform(features)
+        points = TSNE(perplexity=perplexity, max_iter=500, random_state=seed).fit_transform(reduced)
     classes, real = sole_class(rows)[shown], shown < len(rows.allowed) - made
     figure, (left, right) = panels(2, 2, 5.5, 4.8)
     for index, name in [(-1, "Partial label"), *enumerate(names)]:
