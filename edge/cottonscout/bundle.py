@@ -42,7 +42,7 @@ class Bundle:
                     "upgrade cottonscout"
                 )
             return cls(folder, msgspec.json.decode(text, type=Manifest))
-        except (OSError, UnicodeError, msgspec.DecodeError) as error:
+        except (OSError, UnicodeError, RecursionError, msgspec.DecodeError) as error:
             raise BundleError(f"bundle {folder} is damaged: {MANIFEST_NAME}: {error}") from error
 
     def save(self) -> None:
