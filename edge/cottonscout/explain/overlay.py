@@ -12,6 +12,7 @@ from cottonscout.photos import Pixels
 # Okabe and Ito's orange and blue, which every common kind of colour vision tells apart.
 FOR, AGAINST = (230, 159, 0), (0, 114, 178)
 MIN_SHOWN_STRENGTH = 0.3
+MIN_FULL_WEIGHT = 0.1
 PNG_WIDTH = 720
 
 
@@ -22,7 +23,8 @@ def overlay(frame: Pixels, explanation: Explanation) -> Pixels:
     height, width = part.shape[:2]
     line = max(1, round(min(frame.shape[:2]) / 240))
     stripes = np.add.outer(np.arange(height), np.arange(width)) // (3 * line) % 2 == 0
-    strengths = explanation.weights / (np.abs(explanation.weights).max() or 1)
+    # Scaled to the strongest, but never so far that noise would look like evidence.
+    strengths = explanation.weights / max(np.abs(explanation.weights).max(), MIN_FULL_WEIGHT)
     for number in np.argsort(np.abs(strengths)):
         strength = abs(strengths[number])
         if strength < MIN_SHOWN_STRENGTH:
