@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,8 +16,8 @@ from cottonscout.logbook.edits import changed, edited
 from cottonscout.logbook.records import MAX_NOTE, Correction, Entry, Kind, Leg, Model, Record
 from cottonscout.logbook.tables import Tables, as_json
 from cottonscout.logbook.text import clean_name, name_key, storable
-from cottonscout.logbook.walks import Walk, joined, leg_at, leg_for
-from cottonscout.position.fix import Fix, TimeSource
+from cottonscout.logbook.walks import LONGEST_BREAK, Walk, joined, leg_at, leg_for
+from cottonscout.position.fix import Fix
 
 if TYPE_CHECKING:
     from cottonscout.bundle import Bundle
@@ -35,7 +36,7 @@ class Logbook:
     def __init__(self, folder: str | os.PathLike[str] | None = None, wait_s: float = WAIT_S) -> None:
         self.path = log_path(folder)
         self.tables = Tables(self.path, wait_s)
-        self._undated_leg: str | None = None
+        self._undated: dict[str, tuple[str | None, float]] = {}
 
     def __enter__(self) -> "Logbook":
         return self
@@ -67,9 +68,10 @@ class Logbook:
                 known = self.tables.record(entry.record.id)
                 record = self._answered_again(known, entry) if known else entry.record
                 if field and record.walk is None:
-                    leg = self._leg_for(legs, field, record, record.time_source)
+                    leg = self._leg_for(legs, field, record)
                     record = replace(record, walk=leg.id, field=leg.field)
                     record = edited(record, walk=leg.id) if known else record
+                    self._follow_true_time(record)
                 if known is None:
                     record = replace(record, scout=scout, kind=kind)
                     self.tables.insert(Entry(record, entry.photo, entry.mask))
@@ -99,20 +101,26 @@ class Logbook:
     def _legs(self, field: str) -> dict[str, Leg]:
         return {leg.id: leg for leg in self.tables.legs(field)} if field else {}
 
-    def _leg_for(self, legs: dict[str, Leg], field: str, record: Record, source: TimeSource) -> Leg:
-        undated = legs.get(self._undated_leg or "")
-        if undated and not undated.ended and source in ("gps", "clock"):
-            # The true time has arrived during a walk that this run began without it.
-            leg = edited(undated, started=record.time, last=record.time, dated=True)
-            self._undated_leg = None
-        else:
-            leg = leg_for(list(legs.values()), field, record.time, source)
-            if not leg.dated and leg.id not in legs:
-                self._undated_leg = leg.id
+    def _leg_for(self, legs: dict[str, Leg], field: str, record: Record, ended_too: bool = False) -> Leg:
+        leg = leg_for(list(legs.values()), field, record, ended_too)
         if leg != legs.get(leg.id):
             self.tables.put_leg(leg)
             legs[leg.id] = leg
         return leg
+
+    def _follow_true_time(self, record: Record) -> None:
+        """Leaves that this run took before the true time arrived belong with the first one taken after."""
+        if record.time_source == "unverified_clock":
+            self._undated[record.id] = (record.walk, time.monotonic())
+        elif record.time_source != "photo":
+            for earlier in self._undated_records(record.field or ""):
+                self.tables.update(changed(earlier, walk=record.walk))
+
+    def _undated_records(self, field: str) -> list[Record]:
+        since = time.monotonic() - LONGEST_BREAK.total_seconds()
+        recent = {record_id: walk for record_id, (walk, at) in list(self._undated.items()) if at > since}
+        records = (record for record in map(self.tables.record, recent) if record)
+        return [r for r in records if r.walk == recent[r.id] and name_key(r.field or "") == name_key(field)]
 
     def get(self, record_id: str) -> Record:
         """A record, deleted or not, by its id or enough of the start of it."""
@@ -220,8 +228,7 @@ class Logbook:
             legs = self._legs(field)
             moved = []
             for record in sorted(map(self.get, record_ids), key=lambda record: record.time):
-                source = record.time_source if record.time_source == "unverified_clock" else "photo"
-                leg = self._leg_for(legs, field, record, source) if field else None
+                leg = self._leg_for(legs, field, record, ended_too=True) if field else None
                 moved.append(replace(edited(record, walk=leg and leg.id), field=leg and leg.field))
                 self.tables.update(moved[-1])
         return moved
@@ -260,15 +267,15 @@ class Logbook:
 
     def current_walk(self, field: str, now: Fix) -> Walk | None:
         """The walk that a capture would now join, if that has records."""
-        legs = self._legs(field)
-        undated = legs.get(self._undated_leg or "")
-        leg = (
-            undated if undated and not undated.ended else leg_at([*legs.values()], now.time, now.time_source)
-        )
-        return next((walk for walk in self.walks(field) if leg and leg.id in walk.legs), None)
+        leg = leg_at(self.tables.legs(field), now.time, now.time_source)
+        undated = [] if now.time_source == "unverified_clock" else self._undated_records(field)
+        leg_id = undated[-1].walk if undated else leg and leg.id
+        return next((walk for walk in self.walks(field) if leg_id in walk.legs), None)
 
     def end_walk(self, field: str) -> None:
         """Make the next capture in this field begin a new walk."""
+        for record in self._undated_records(field):
+            del self._undated[record.id]
         with self.tables.writing():
             for leg in self.tables.legs(field):
                 if not leg.ended:

@@ -143,6 +143,8 @@ class Leg(Struct, frozen=True, kw_only=True, omit_defaults=True):
     dated: bool = True
     """False when only an unverified clock gave the times."""
     ended: bool = False
+    fresh: bool = False
+    """Begun on purpose soon after another walk, so not a part of that one."""
     edited: dict[str, int] = {}
 
     def __post_init__(self) -> None:

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from typing import NamedTuple
@@ -50,6 +50,7 @@ def gather(
 ) -> Leaves:
     leaves = Leaves()
     groups: dict[str, list[Record]] = defaultdict(list)
+    sizes = Counter[str]()
     for record in log.records(field, walk):
         if record.note:
             leaves.noted += 1
@@ -65,12 +66,13 @@ def gather(
         leaves.models.add(record.answer.model)
         if at := record.position:
             leaves.points.append(Point(at.latitude, at.longitude, group, record.kind == "spot_check"))
+        sizes[group] += 1
         groups[group].append(record)
         if len(groups[group]) > 2 * photos:
             groups[group] = _most_telling(groups[group], photos)
 
     # Each condition gets a photo before any gets a second, and one healthy leaf is there to compare with.
-    order = sorted(groups, key=lambda group: (group == HEALTHY, group == UNSURE))
+    order = sorted(groups, key=lambda group: (group == HEALTHY, group == UNSURE, -sizes[group]))
     ranked = [_most_telling(groups[group], 1 if group == HEALTHY else photos) for group in order]
     chosen = {record.id for record in [*filter(None, chain(*zip_longest(*ranked)))][:photos]}
     leaves.photos = [

@@ -1,0 +1,93 @@
+"""Times the log's commands, as whole processes, on a large log.
+
+python benchmarks/logbook_scale.py build FOLDER [RECORDS]
+python benchmarks/logbook_scale.py time FOLDER [NAME...]
+"""
+
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+FIELDS, LEAVES_A_WALK = 50, 40
+COMMANDS = {
+    "history": "list --last 50",
+    "summary": "summary",
+    "field": "summary --field Field-7",
+    "list": "list --json",
+    "csv": "export --out OUT/log.csv",
+    "geojson": "export --out OUT/log.geojson",
+    "html": "export --out OUT/log.html",
+    "archive": "export --out OUT/log.zip",
+    "import": "import OUT/log.zip",
+}
+REPEATED = ("history", "summary", "field")
+
+
+def build(folder, records="100000"):
+    """Weekly walks of 50 fields, with small drawn photos and the shipped model's classes."""
+    from cottonscout.bundle import Bundle
+    from cottonscout.diagnosis import Diagnosis
+    from cottonscout.drawn import draw_leaf
+    from cottonscout.logbook import Logbook
+    from cottonscout.logbook.entries import capture_entry
+    from cottonscout.position import Fix, Position
+
+    chance, bundle, leaf = random.Random(0), Bundle.open(), draw_leaf(0, "ringed", 160, 120)
+    classes, mask = bundle.manifest.classes, leaf.mask[::3, ::3].copy()
+
+    def entry(when):
+        top = chance.choices(classes, [10 if info.healthy else 1 for info in classes])[0]
+        shares = {
+            info.name: chance.uniform(0.9, 1) if info is top else chance.uniform(0, 0.01) for info in classes
+        }
+        verdict = "unsure" if chance.random() < 0.1 else "diagnosed"
+        severity = 0.0 if top.healthy else chance.uniform(0, 60) if top.area_severity else None
+        severity = severity if verdict == "diagnosed" else None
+        diagnosis = Diagnosis(verdict, shares, severity, "careful", bundle.id, 40.0, mask=mask)
+        position = Position(chance.uniform(21, 21.002), chance.uniform(79, 79.002), "gps", 4.0)
+        return capture_entry(diagnosis, leaf.photo, Fix(when, "gps", position))
+
+    with Logbook(folder) as log:
+        for walk in range(int(records) // LEAVES_A_WALK):
+            start = datetime(2026, 1, 5, tzinfo=timezone.utc) + timedelta(weeks=walk / FIELDS)
+            entries = [entry(start + timedelta(minutes=minute)) for minute in range(LEAVES_A_WALK)]
+            log.add(entries, bundle, f"Field-{walk % FIELDS}")
+
+
+def run(arguments, home):
+    """Seconds, and peak memory in MB (on Linux)."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "cottonscout", "log", *arguments],
+        env=os.environ | {"COTTONSCOUT_HOME": home},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, arguments
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def time_commands(folder, *names):
+    with tempfile.TemporaryDirectory(dir=Path(folder).parent) as out:
+        for name in names or COMMANDS:
+            arguments = [word.replace("OUT", out) for word in COMMANDS[name].split()]
+            runs = [
+                run(arguments, out if name == "import" else folder)
+                for _ in range(5 if name in REPEATED else 1)
+            ]
+            seconds, megabytes = map(statistics.median, zip(*runs, strict=True))
+            print(
+                f"| `log {COMMANDS[name].replace('OUT/', '')}` | {seconds:.2f} s | {megabytes:.0f} MB |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    {"build": build, "time": time_commands}[sys.argv[1]](*sys.argv[2:])
