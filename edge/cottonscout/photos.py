@@ -7,11 +7,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
-import pillow_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
 
 from cottonscout.errors import PhotoError
 from cottonscout.srgb import reduced_srgb
@@ -26,14 +26,23 @@ SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".heic", ".heif", ".hif", ".avif"}
     | {".tif", ".tiff", ".bmp", ".gif"}
 )
-# Pillow also opens formats that run other programs, such as EPS.
-_FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "AVIF", "TIFF", "BMP", "GIF")
+# Pillow also opens formats that run other programs, such as EPS. Meeting a name whose plugin is not yet
+# imported makes it import them all, so the commonest come first.
+_FORMATS = (JpegImagePlugin.JpegImageFile.format, "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 # What Pillow and its decoders raise on a damaged file.
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, LookupError, struct.error)
 _HUGE_PIXELS = 16_000_000
 _one_huge_photo_at_a_time = threading.Lock()
 
-pillow_heif.register_heif_opener(thumbnails=False)
+
+def _open_heif(stream: IO[bytes], name: str | bytes) -> Any:
+    import pillow_heif  # Only now: it takes as long to import as a small photo takes to diagnose.
+
+    pillow_heif.options.THUMBNAILS = False
+    return pillow_heif.HeifImageFile(stream, name)
+
+
+Image.register_open("HEIF", _open_heif, lambda start: start[4:8] == b"ftyp")
 Image.MAX_IMAGE_PIXELS = None  # Its default refuses a 200 MP phone photo; `open_photo` has our limit.
 
 
@@ -103,9 +112,15 @@ def read_photo(path: str | os.PathLike[str], side: int | None = None) -> Pixels:
                 small = reduced_srgb(image, max(1, min(image.size) // side) if side else 1)
             finally:
                 image.close()  # Frees the pixels now, even if an error's traceback keeps the image.
-        # `exif_transpose` rewrites every tag and fails on malformed ones, so it gets only this one.
-        small.info = {}
-        small.getexif().clear()
-        small.getexif()[ExifTags.Base.Orientation] = orientation
-        ImageOps.exif_transpose(small, in_place=True)
-        return np.asarray(small)
+        return np.asarray(small if orientation == 1 else _upright(small, orientation))
+
+
+def _upright(image: Image.Image, orientation: int) -> Image.Image:
+    from PIL import ImageOps
+
+    # `exif_transpose` rewrites every tag and fails on malformed ones, so it gets only this one.
+    image.info = {}
+    image.getexif().clear()
+    image.getexif()[ExifTags.Base.Orientation] = orientation
+    ImageOps.exif_transpose(image, in_place=True)
+    return image

@@ -5,7 +5,7 @@ import io
 import os
 from pathlib import Path
 
-from PIL import Image, PngImagePlugin
+from PIL import Image
 
 from cottonscout.errors import CottonscoutError, PhotoError
 from cottonscout.photos import open_photo
@@ -26,7 +26,9 @@ class PictureFolder:
         self._resolved = folder.resolve()
 
     def encode(self, photo: Path, picture: Image.Image) -> bytes:
-        notes = PngImagePlugin.PngInfo()
+        from PIL.PngImagePlugin import PngInfo
+
+        notes = PngInfo()
         notes.add_text(_MARK, self._mark(photo))
         stream = io.BytesIO()
         # Eight bits a pixel, or some readers would stretch a mask's values to fill the range.

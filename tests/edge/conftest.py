@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from cottonscout.backends.litert import RUNTIME
 from cottonscout.bundle import Bundle, checksum
 from cottonscout.manifest import Calibration, ClassInfo, Manifest, ModelFile, Tier
 
@@ -15,7 +16,7 @@ OUTPUTS = ("logits", "mask", "presence", "familiarity")
 
 def colour_network(size, outputs, healthy_logit):
     """A TFLite file that reads colours: strong green is leaf, strong red is spot, strong blue is wilt."""
-    schema = pytest.importorskip("ai_edge_litert.schema_py_generated")
+    schema = pytest.importorskip(f"{RUNTIME}.schema_py_generated")
     import flatbuffers
 
     def make(kind, **fields):

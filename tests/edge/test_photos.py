@@ -6,6 +6,7 @@ import sys
 import zlib
 
 import numpy as np
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,6 +15,8 @@ from PIL import Image, ImageCms
 from cottonscout import PhotoError
 from cottonscout.drawn import draw_leaf
 from cottonscout.photos import find_photos, read_photo
+
+pillow_heif.register_heif_opener()  # To write the files.
 
 LEAF = draw_leaf(0, "ringed", 160, 120).photo
 # How a camera stores the picture under each EXIF orientation.
@@ -72,6 +75,7 @@ def test_every_orientation_comes_upright(tmp_path, orientation, suffix):
         ("alpha.webp", "WEBP", "RGBA"),
         ("palette.gif", "GIF", "RGB"),
         ("leaf.bmp", "BMP", "RGB"),
+        ("leaf.avif", "AVIF", "RGB"),
         ("really a jpeg.png", "JPEG", "RGB"),
         ("LEAF.HEIC", "HEIF", "RGB"),
         ("कपास 棉花 قطن.JPG", "JPEG", "RGB"),
@@ -106,6 +110,14 @@ def test_a_colour_profile_is_applied_and_a_damaged_one_ignored(tmp_path):
     for profile, expected in ((red_for_blue, LEAF[..., ::-1]), (srgb, LEAF), (srgb[:90], LEAF)):
         (tmp_path / "leaf.png").write_bytes(encoded("PNG", icc_profile=profile))
         assert difference(read_photo(tmp_path / "leaf.png"), expected) < 0.5
+
+
+def test_heic_is_read_in_a_process_that_has_not_registered_it(tmp_path):
+    (tmp_path / "leaf.heic").write_bytes(encoded("HEIF"))
+    script = "from cottonscout.photos import read_photo; print(read_photo('leaf.heic').shape)"
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == f"{LEAF.shape}\n"
+    )
 
 
 def test_reads_files_from_real_cameras_and_editors(shared_data):

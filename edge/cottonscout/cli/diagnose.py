@@ -1,10 +1,12 @@
 """`cottonscout diagnose`."""
 
+import gc
 import json
+import os
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import closing, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,11 +50,12 @@ def diagnose(
     if field is not None and not field.strip():
         raise click.BadParameter("a field's name cannot be empty", param_hint="--field")
 
-    from cottonscout.batch import Batch
-    from cottonscout.cli.results_table import ResultsTable, printable
-    from cottonscout.engine import Diagnoser
-    from cottonscout.logbook import Logbook
-    from cottonscout.settings import load_settings
+    with _quick_imports():
+        from cottonscout.batch import Batch
+        from cottonscout.cli.results_table import ResultsTable, printable
+        from cottonscout.engine import Diagnoser
+        from cottonscout.logbook import Logbook
+        from cottonscout.settings import load_settings
 
     warnings.filterwarnings("ignore", module="PIL")  # Odd metadata is nothing that a user can mend.
     diagnoser = Diagnoser(model, tier, threads)
@@ -75,6 +78,20 @@ def diagnose(
     for remark in table.remarks():
         click.echo(remark, err=True)
     sys.exit(1 if table.failed else 0)
+
+
+@contextmanager
+def _quick_imports() -> Iterator[None]:
+    """Imports are most of the time that one photo takes."""
+    # numpy and OpenCV each start a pool of threads for linear algebra, which nothing here needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Modules are never garbage, so the collector need not search them now, later or at exit.
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _with_progress(groups: "Iterable[list[Outcome]]", total: int, slow: bool) -> "Iterator[Outcome]":
