@@ -30,16 +30,22 @@ REPEATED = ("history", "summary", "field")
 
 
 def build(folder, records="100000"):
-    """Weekly walks of 50 fields, with small drawn photos and the shipped model's classes."""
+    """Weekly walks of 50 fields, with small drawn photos and 11 classes."""
     from cottonscout.bundle import Bundle
     from cottonscout.diagnosis import Diagnosis
     from cottonscout.drawn import draw_leaf
     from cottonscout.logbook import Logbook
     from cottonscout.logbook.entries import capture_entry
+    from cottonscout.manifest import ClassInfo, Manifest, ModelFile, Tier
     from cottonscout.position import Fix, Position
 
-    chance, bundle, leaf = random.Random(0), Bundle.open(), draw_leaf(0, "ringed", 160, 120)
-    classes, mask = bundle.manifest.classes, leaf.mask[::3, ::3].copy()
+    chance, leaf = random.Random(0), draw_leaf(0, "ringed", 160, 120)
+    mask = leaf.mask[::3, ::3].copy()
+    classes = tuple(
+        ClassInfo(f"made_up_class_{n}", healthy=n == 0, area_severity=n % 2 == 1) for n in range(11)
+    )
+    tiers = {"careful": Tier(224, (ModelFile("none", "tflite", "int8", ""),))}
+    bundle = Bundle(Path(), Manifest(name="made-up", recipe="field", classes=classes, tiers=tiers))
 
     def entry(when):
         top = chance.choices(classes, [10 if info.healthy else 1 for info in classes])[0]

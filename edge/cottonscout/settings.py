@@ -45,7 +45,7 @@ def load_settings() -> Settings:
     try:
         if path.stat().st_size > MAX_SETTINGS_BYTES:
             raise SettingsError(f"{path} is over {MAX_SETTINGS_BYTES >> 20} MB")
-        return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Settings)
+        return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Settings, strict=False)
     except (FileNotFoundError, NotADirectoryError):
         return Settings()
     except OSError as error:

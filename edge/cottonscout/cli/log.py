@@ -294,14 +294,17 @@ def _print_changed(book: "Logbook", records: list["Record"]) -> None:
 
 
 def _print(lines: Iterable[str]) -> None:
-    sys.stdout.writelines(f"{line}\n" for line in lines)
-    sys.stdout.flush()
+    _write(f"{line}\n".encode(sys.stdout.encoding, "replace") for line in lines)
 
 
 def _print_json(objects: Iterable[object]) -> None:
     import msgspec
 
-    sys.stdout.buffer.writelines(msgspec.json.encode(each) + b"\n" for each in objects)
+    _write(msgspec.json.encode(each) + b"\n" for each in objects)
+
+
+def _write(lines: Iterable[bytes]) -> None:
+    sys.stdout.buffer.writelines(lines)
     sys.stdout.buffer.flush()
 
 

@@ -32,7 +32,7 @@ def record_lines(records: Iterable[Record], catalogue: Catalogue, fields: Sequen
             f"{record.short_id}  {record.time.isoformat(' ')[:16]}  "
             f"{padded(record.field or wording.NOTHING, field_width)}  "
             f"{padded(catalogue.title(record), title_width)}  {sure:>4}  "
-            f"{wording.percent(record.severity_percent):>8}  {', '.join(filter(None, remarks))}"
+            f"{wording.percent(record.severity_percent):>8}  {', '.join(remark for remark in remarks if remark)}"
         ).rstrip()
 
 

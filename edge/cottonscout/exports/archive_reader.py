@@ -13,6 +13,7 @@ from PIL import Image
 from cottonscout.exports.archive import INDEX_NAME, MASK_NAME, PHOTO_NAME, RECORDS_NAME, Index
 from cottonscout.logbook.database import LogError, check_format
 from cottonscout.logbook.records import Entry, Record
+from cottonscout.logbook.text import one_line
 
 MAX_INDEX_BYTES = 64 << 20
 MAX_RECORD_BYTES = 1 << 20
@@ -118,7 +119,8 @@ class ArchiveReader:
         except OSError as error:
             raise LogError(f"{self.path} cannot be read: {error.strerror}") from error
         except _FAULTS as error:
-            raise LogError(f"{self.path} is not a sound archive of a log: {where}{error}") from error
+            cause = one_line(str(error))[:300]  # It may quote the archive.
+            raise LogError(f"{self.path} is not a sound archive of a log: {where}{cause}") from error
 
 
 def picture_fault(entry: Entry) -> str | None:

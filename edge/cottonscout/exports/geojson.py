@@ -14,8 +14,8 @@ def write(job: Job, path: Path) -> int:
         for record in job.records():
             # Map programs make a column of each property, so these stay flat.
             properties = record.to_dict() | {"weak_evidence": catalogue.is_weak(record)}
-            properties |= {f"p_{name}": share for name, share in properties.pop("probabilities").items()}
-            del properties["stages_ms"]
+            properties |= {f"p_{name}": share for name, share in record.answer.probabilities.items()}
+            del properties["probabilities"], properties["stages_ms"]
             point = [properties.pop("longitude"), properties.pop("latitude")]
             geometry = {"type": "Point", "coordinates": point} if record.position else None
             feature = {"type": "Feature", "id": record.id, "geometry": geometry, "properties": properties}

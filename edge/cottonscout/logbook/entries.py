@@ -32,7 +32,7 @@ def capture_entry(diagnosis: Diagnosis, frame: Pixels, fix: Fix) -> Entry:
 def file_entry(diagnosis: Diagnosis, frame: Pixels, path: str | os.PathLike[str]) -> Entry:
     """The entry for a file that decoded to `frame`. Its id comes from its bytes, so copies share one."""
     with open_photo(path) as image:
-        exif = image.getexif()
+        exif = Image.Image.getexif(image)  # A PNG's own method would decode it a second time.
         fix = photo_fix(exif)
         # A small, plain JPEG is kept as it is. One with metadata is not, as exports would pass that on.
         plain = image.format == "JPEG" and image.mode == "RGB" and max(image.size) <= PHOTO_SIDE

@@ -1,6 +1,5 @@
 """Names and notes, as people type them."""
 
-import os
 import unicodedata
 
 from cottonscout.logbook.database import LogError
@@ -11,7 +10,7 @@ _CONTROLS = dict.fromkeys([*range(32), *range(127, 160), *range(0x202A, 0x202F),
 
 def storable(text: str) -> str:
     """Replace the bytes of a path or an argument that are not UTF-8."""
-    return os.fsencode(text).decode(errors="replace")
+    return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def one_line(text: str) -> str:

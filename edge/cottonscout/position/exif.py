@@ -1,5 +1,6 @@
 """The time and position that a camera wrote into a photo."""
 
+import struct
 from datetime import datetime
 from typing import Any
 
@@ -10,7 +11,7 @@ from PIL.ExifTags import GPS, IFD, Base
 from cottonscout.position.fix import YEARS, Fix, Position, clock_fix
 
 # What Pillow and the arithmetic raise on tags that are missing, blank or of the wrong type.
-_MALFORMED = (KeyError, ValueError, TypeError, AttributeError, ArithmeticError, OSError)
+_MALFORMED = (KeyError, ValueError, TypeError, AttributeError, ArithmeticError, OSError, struct.error)
 
 
 def photo_fix(exif: Image.Exif) -> Fix:
