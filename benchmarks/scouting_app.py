@@ -40,12 +40,12 @@ TOUR = (
     ("x", "spot check", rb"Saving a|Saved"),
     ("a", "auto", rb"Auto is on"),
     ("a", "auto", rb"Auto is off"),
-    ("h", "history", rb"Correct"),
-    ("\x1b", "back", rb"Spot check"),
-    ("s", "summary", rb"Next field"),
-    ("\x1b", "back", rb"Spot check"),
+    ("h", "history", rb"Model:|No leaves yet"),
+    ("\x7f", "backspace", rb"Spot check"),
+    ("s", "summary", rb"by walk|No field has"),
+    ("\x7f", "backspace", rb"Spot check"),
     ("g", "guide", rb"Read on"),
-    ("\x1b", "back", rb"Spot check"),
+    ("\x1b", "escape", rb"Spot check"),
 )
 
 
@@ -170,10 +170,10 @@ def pace(video: str, size: str, seconds: float, tours: int, explain: bool, optio
             click.echo(f"  {name:<11} median {statistics.median(ms):5.1f} ms, worst {max(ms):5.1f} ms")
         click.echo(f"  peak memory {app.megabytes('VmHWM'):.0f} MB")
         if explain:
-            app.press("h", rb"Model:")
+            app.press("h", rb"Model:|No leaves yet")
             app.press("e", rb"Working")
             time.sleep(0.3)
-            click.echo(f"  cancelling LIME {app.press(chr(27), rb'Correct'):.1f} ms")
+            click.echo(f"  cancelling LIME {app.press(chr(127), rb'Correct'):.1f} ms")
             time.sleep(0.3)
             click.echo(f"  LIME {app.press('e', rb'against it') / 1e3:.1f} s")
             click.echo(f"  peak memory with LIME {app.megabytes('VmHWM'):.0f} MB")

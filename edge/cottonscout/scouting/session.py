@@ -161,7 +161,7 @@ class Session:
             return Notice(f"Saved, but not counted. {refusal}")
         self._seen.add(frame.pixels)
         saved = f"Saved {KIND_NAMES[kind]}: {self.log.catalogue().title(record)}"
-        return Notice(f"{saved}. The same leaf again? Press u to undo." if seen else saved, "good")
+        return Notice(f"{saved}. The same leaf again? Press u to undo." if seen else saved, "good", not asked)
 
     def _diagnose(self, view: View) -> Diagnosis:
         tier = self.governor.plan.capture_tier
@@ -205,5 +205,5 @@ class Session:
         plan = governor.plan
         for change in describe_change(self._told_plan, plan, governor.budgets):
             self.adjustments.append((datetime.now(), change))
-            self.on_notice(Notice(change))
+            self.on_notice(Notice(change, "aside"))
         self._told_plan = plan

@@ -54,6 +54,8 @@ class ScoutApp(App[None]):
         self._start()
 
     def on_noticed(self, message: Noticed) -> None:
+        if message.notice.chime:
+            self.bell()
         # Each page, so that a leaf that was not saved is not missed behind a dialog.
         for screen in self.screen_stack:
             if isinstance(screen, Page):

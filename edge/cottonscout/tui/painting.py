@@ -25,7 +25,7 @@ def plain(frame: Pixels, columns: int, rows: int) -> Painting:
     # An area filter is quick only for whole factors.
     near = cv2.resize(frame, (4 * columns, 8 * rows), interpolation=cv2.INTER_LINEAR)
     image = cv2.resize(near, (2 * columns, 2 * rows), interpolation=cv2.INTER_AREA)
-    return np.asarray(image, np.uint8), np.zeros((rows, columns), np.uint8)
+    return np.asarray(image, np.uint8), np.zeros((rows, columns), int)
 
 
 def with_mask(frame: Pixels, mask: Pixels | None, columns: int, rows: int) -> Painting:

@@ -26,7 +26,7 @@ def run_app(
     live: bool = False,
     demo: bool = False,
 ) -> None:
-    # Textual reads this on import. By default it waits 100 ms to see if escape begins another key's code.
+    # Textual reads this on import. Its default can make escape wait for two of its polls, not one.
     os.environ.setdefault("ESCDELAY", "15")
     from cottonscout.tui.app import ScoutApp
 
@@ -36,8 +36,7 @@ def run_app(
     with _screen_to_ourselves():
         app = ScoutApp(session, lambda: session.start(start_feed(), field), live, demo)
         threading.excepthook = lambda crash: app.crash(crash.exc_value)
-        for ending in (signal.SIGTERM, signal.SIGHUP):
-            signal.signal(ending, lambda *_: app.exit())
+        signal.signal(signal.SIGTERM, lambda *_: app.exit())
         try:
             app.run()
         finally:

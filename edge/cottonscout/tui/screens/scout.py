@@ -164,7 +164,7 @@ class ScoutScreen(Page):
             return [*state, "DEMO: drawn leaves, not your log"]
         camera = session.feed.name[:30] if session.feed else ""
         if self.scout_app.live:
-            position = "GPS" if session.locate().position else "no GPS"
+            position = "GPS fix" if session.locate().position else "no GPS"
             return [*state, f"{camera} · {position}" if camera else position]
         return [*state, f"Replay of {camera}" if camera else ""]
 

@@ -17,6 +17,8 @@ class NoticeLine(Panel):
         self._timer: Timer | None = None
 
     def tell(self, notice: Notice) -> None:
+        if notice.tone == "aside" and self.has_class("fault"):
+            return
         if self._timer:
             self._timer.stop()
         self._put(notice)

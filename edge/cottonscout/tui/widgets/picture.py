@@ -26,12 +26,12 @@ class _ReadyStrip(Strip):
     def __init__(self, ansi: str, width: int, console: Console) -> None:
         super().__init__((), width)
         del self._segments
-        self._ansi, self._console = ansi, console
+        self._ansi, self._decoder_console = ansi, console
 
     def __getattr__(self, name: str) -> Any:
         if name != "_segments":
             raise AttributeError(name)
-        self._segments = list(AnsiDecoder().decode_line(self._ansi).render(self._console))
+        self._segments = list(AnsiDecoder().decode_line(self._ansi).render(self._decoder_console))
         return self._segments
 
     def render(self, console: Console) -> str:
