@@ -1,3 +1,6 @@
+import time
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -117,3 +120,60 @@ def paint_leaf():
         return frame + grain.repeat(4, 0).repeat(4, 1)[: size[1], : size[0]]
 
     return paint
+
+
+@pytest.fixture(scope="session")
+def wait_until():
+    def wait(condition, seconds=30):
+        deadline = time.monotonic() + seconds
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.01)
+        return result
+
+    return wait
+
+
+class HeldCamera:
+    """Shows what the test puts in `shown`: a frame, or an error to raise."""
+
+    name = "test camera"
+
+    def __init__(self, shown):
+        self.shown = shown
+
+    def read(self):
+        time.sleep(0.02)
+        if isinstance(shown := self.shown, Exception):
+            raise shown
+        return shown
+
+    def close(self):
+        pass
+
+
+@pytest.fixture
+def scouting(make_bundle, paint_leaf, home):
+    """A session that is not started yet, on a real bundle and log, with no gpsd."""
+    from cottonscout.camera import Feed, Frame
+    from cottonscout.logbook import Logbook
+    from cottonscout.scouting.governor import Budgets, Governor
+    from cottonscout.scouting.session import Session
+    from cottonscout.scouting.tiers import load_tiers
+    from cottonscout.settings import Settings
+
+    camera, notices = HeldCamera(Frame(paint_leaf(spot=0.1))), []
+    with Logbook(home) as log:
+        governor = Governor(Budgets(50, 60_000), {"fast": 2, "careful": 80})
+        session = Session(
+            load_tiers(make_bundle(), threads=1), governor, log, Settings(scout="Scout 1", gpsd_port=0)
+        )
+        session.on_notice = notices.append
+        yield SimpleNamespace(
+            session=session,
+            log=log,
+            camera=camera,
+            notices=notices,
+            start=lambda field="North": session.start(Feed(lambda: camera, retry_s=0.05), field),
+        )
+        session.stop()
