@@ -76,7 +76,7 @@ def _tiny_fit(job, settings):
 
 @pytest.fixture(scope="module")
 def tiny_recipe():
-    """Puts a real but tiny recipe, which needs no download, behind `--recipe hybrid-ga`. It notes its jobs."""
+    """Puts a tiny recipe that needs no download behind `--recipe hybrid-ga`. It notes its jobs."""
     pytest.importorskip("tensorflow")
     module = ModuleType("tiny_recipe")
     module.Settings, module.QUICK, module.jobs = TinySettings, TinySettings(size=48), []

@@ -109,7 +109,7 @@ def test_folders_that_are_not_a_runs_are_left_alone(trained, drawn_photos, run_c
     ]:
         result = run_cli("train", drawn_photos, *TINY, "--out", out)
         assert (result.exit_code, cause in result.stderr) == (1, True), result.output
-    assert os.listdir(tmp_path) == ["thesis.txt"]
+    assert list(tmp_path.iterdir()) == [tmp_path / "thesis.txt"]
     with run_folder.claim(trained):
         assert "another run" in run_cli("train", drawn_photos, *TINY, "--out", trained).stderr
 

@@ -1,9 +1,13 @@
 """From files to their content's digests and their families of copies."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+import cv2
+from threadpoolctl import threadpool_limits
 
 from cottonscout.bundle import checksum
 from cottonscout.errors import PhotoError
@@ -32,7 +36,7 @@ def find_copies(paths: Sequence[Path], cache: Path) -> Copies:
         else:
             digests[path] = digest
 
-    with open_store(cache) as store:
+    with open_store(cache) as store, _no_library_threads():
         new = [path for path, digest in digests.items() if not store.has_print(digest)]
         for path, found in zip(new, in_threads(_print, new, "Finding keypoints"), strict=True):
             if isinstance(found, PhotoError):
@@ -50,6 +54,18 @@ def find_copies(paths: Sequence[Path], cache: Path) -> Copies:
             store.add_families(whole, families)
     family_of = dict(zip(contents, families, strict=True))
     return Copies(digests, {path: family_of[digest] for path, digest in digests.items()}, unreadable)
+
+
+@contextmanager
+def _no_library_threads() -> Iterator[None]:
+    """On arrays this small, their threads only spin and wait: many times over on a busy machine."""
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        cv2.setNumThreads(threads)
 
 
 def _digest(path: Path) -> str | OSError:

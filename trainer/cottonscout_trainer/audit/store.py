@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from cottonscout.errors import CottonscoutError
-from cottonscout_trainer.audit.prints import Print
+from cottonscout_trainer.audit.prints import FRAME_SIDE, Print
 
 # Raise the number when prints or the rules for comparing them change.
-FILE_NAME = "audit-1.sqlite"
+FILE_NAME = "audit-2.sqlite"
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
-CREATE TABLE IF NOT EXISTS prints (digest TEXT PRIMARY KEY, points, descriptors, thumbnail, width);
+CREATE TABLE IF NOT EXISTS prints (digest TEXT PRIMARY KEY, points, descriptors, thumbnail, channels, width);
 CREATE TABLE IF NOT EXISTS families (digest TEXT PRIMARY KEY, family);
 """
 
@@ -29,14 +29,15 @@ class Store:
 
     def add_print(self, digest: str, found: Print) -> None:
         row = [digest, *(part.tobytes() for part in found), found.thumbnail.shape[1]]
-        self._db.execute("INSERT OR IGNORE INTO prints VALUES (?, ?, ?, ?, ?)", row)
+        self._db.execute("INSERT OR IGNORE INTO prints VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def print_of(self, digest: str) -> Print:
         row = self._db.execute("SELECT * FROM prints WHERE digest = ?", [digest]).fetchone()
         return Print(
             np.frombuffer(row[1], np.float32).reshape(-1, 2),
             np.frombuffer(row[2], np.uint8).reshape(-1, 128),
-            np.frombuffer(row[3], np.uint8).reshape(-1, row[4]),
+            np.frombuffer(row[3], np.uint8).reshape(-1, row[5]),
+            np.frombuffer(row[4], np.uint8).reshape(3, FRAME_SIDE, FRAME_SIDE),
         )
 
     def families_of(self, set_digest: str) -> list[int] | None:

@@ -48,9 +48,15 @@ class ClassScores:
 
 
 class Answers:
-    """Probabilities (samples x classes) beside the labels. A label that allows no class is left out."""
+    """Probabilities (samples x classes) beside the labels.
 
-    def __init__(self, dataset: Dataset, probabilities: ArrayLike, seed: int = 0) -> None:
+    Accuracy leaves out photos that no answer could get right: those whose label allows none of the
+    classes, and those not `taught`, whose class was missing from a fold's training photos.
+    """
+
+    def __init__(
+        self, dataset: Dataset, probabilities: ArrayLike, seed: int = 0, taught: ArrayLike = True
+    ) -> None:
         self.dataset = dataset
         self.allowed = dataset.allowed()
         self.probabilities = np.asarray(probabilities, float)
@@ -59,12 +65,13 @@ class Answers:
         self.bootstrap = Bootstrap([sample.group or str(sample.path) for sample in dataset.samples], seed)
         self.top, self.confidence = self.probabilities.argmax(1), self.probabilities.max(1)
         self.right: Flags = self.allowed[np.arange(len(self.top)), self.top]
-        self.taught = np.asarray(self.allowed.any(1))
+        known = np.asarray(self.allowed.any(1))
+        self.taught: Flags = known & np.asarray(taught, bool)
         self.single: Flags = np.array([len(s.allowed) == 1 for s in dataset.samples], bool) & self.taught
         healthy = np.array([info.healthy for info in dataset.classes])
         self.says_healthy: Flags = healthy[self.top]
-        self.healthy: Flags = self.taught & ~self.allowed[:, ~healthy].any(1)
-        self.diseased: Flags = ~self.allowed[:, healthy].any(1) & healthy.any()
+        self.healthy: Flags = known & ~self.allowed[:, ~healthy].any(1)
+        self.diseased: Flags = known & ~self.allowed[:, healthy].any(1) & healthy.any()
         self.sources = np.array([sample.source for sample in dataset.samples], str)
 
     def confidence_bins(self) -> NDArray[np.intp]:

@@ -148,7 +148,10 @@ def evaluate_outcomes(
     leaky: bool = False,
     errors: Sequence[str] = (),
 ) -> Evaluation:
-    answers = Answers(dataset.only(one.sample for one in outcomes), [one.probabilities for one in outcomes])
+    scored = dataset.only(one.sample for one in outcomes)
+    answers = Answers(
+        scored, [one.probabilities for one in outcomes], taught=[one.taught for one in outcomes]
+    )
     masked = [(one.sample, one.mask) for one in (*outcomes, *others) if one.mask is not None]
     return Evaluation(
         tier,

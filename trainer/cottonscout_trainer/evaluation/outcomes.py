@@ -24,6 +24,7 @@ class Outcome:
     """From the raw mask, whatever the verdict; None when it shows no leaf or the tier has no mask."""
     mask: Pixels | None
     """Kept only where there is a drawn mask to compare it with."""
+    taught: bool = True
 
 
 class Scorer:

@@ -45,7 +45,7 @@ def score_verdicts(
         right_when_diagnosed=mean(answers.right, diagnosed & taught),
         right_when_diagnosed_single=mean(answers.right, diagnosed & answers.single),
         confidently_wrong=mean(diagnosed & ~answers.right, taught),
-        diseased_as_healthy=mean(diagnosed & answers.says_healthy, answers.diseased & taught),
+        diseased_as_healthy=mean(diagnosed & answers.says_healthy, answers.diseased),
         untaught_diagnosed=mean(diagnosed, ~taught),
         healthy_masks_clean=mean(lesions < CLEAN_LESION_PERCENT, answers.healthy & np.isfinite(lesions)),
     )

@@ -46,18 +46,15 @@ def cross_validate(
     names = plan.dataset.class_names
     for number, fold in enumerate(folds, 1):
         log.info("Cross-validation, %s: %s (%d of %d)", kind, fold.name, number, len(folds))
-        taught = set(_taught(fold.train, fold.train).class_names)
         for tier, rows in _answers(
             fold, plan, recipe, settings, work / kind.replace(" ", "-") / str(number)
         ).items():
             for sample, (probabilities, verdict, lesions) in zip(fold.held.samples, rows, strict=True):
-                if not sample.allowed & taught:
-                    # No answer could be right, so it counts as an untaught condition.
-                    sample = replace(
-                        sample, allowed=frozenset({f"untaught: {plan.dataset.label_of(sample)}"})
-                    )
                 row = [probabilities.get(name, 0.0) for name in names]
-                outcomes.setdefault(tier, []).append(Outcome(sample, row, verdict, lesions, None))
+                outcome = Outcome(
+                    sample, row, verdict, lesions, None, bool(sample.allowed & probabilities.keys())
+                )
+                outcomes.setdefault(tier, []).append(outcome)
     return [evaluate_outcomes(plan.dataset, held, tier, kind) for tier, held in outcomes.items()]
 
 
