@@ -38,6 +38,10 @@ def network_input(frame: Pixels, size: int, region: Region = WHOLE_FRAME) -> Pix
     while max(view.shape[:2]) > 4 * size and min(view.shape[:2]) >= 2:
         height, width = view.shape[0] // 2, view.shape[1] // 2
         view = _resized(view[: 2 * height, : 2 * width], width, height, cv2.INTER_AREA)
+    step, spare = divmod(len(view), size)
+    if step % 2 and not spare:
+        # As from 480 rows to 160, bilinear sampling lands on whole rows. Picking them halves its time.
+        view = np.ascontiguousarray(view[step // 2 :: step])
     return _resized(view, size, size, cv2.INTER_LINEAR)
 
 
