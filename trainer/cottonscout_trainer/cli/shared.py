@@ -44,6 +44,7 @@ report_option = click.option(
 def host_work(command: str) -> Iterator[None]:
     """Messages go to standard error, as does whatever libraries print, and failures become plain words."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    logging.getLogger("tensorflow").setLevel(logging.ERROR)
     logger, handler = logging.getLogger("cottonscout_trainer"), logging.StreamHandler(sys.stderr)
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)

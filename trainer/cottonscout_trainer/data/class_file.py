@@ -20,9 +20,7 @@ class ClassFile:
 
 
 def default_info(name: str) -> ClassInfo:
-    """Healthy is `healthy`, also as one word of a name such as `healthy_leaf`, unless it is denied."""
-    words = set(name.split("_"))
-    return ClassInfo(name, healthy="healthy" in words and not words & {"not", "non", "no", "un"})
+    return ClassInfo(name, healthy=name in ("healthy", "healthy_leaf", "healthy_leaves", "healthy_plant"))
 
 
 def read_class_file(path: Path) -> ClassFile:

@@ -17,7 +17,7 @@ _SPLITS: dict[str, Split] = {
 
 def class_name(text: str) -> str:
     """`Army  Worm` and `army-worm` are both `army_worm`."""
-    words = re.split(r"[\s_\-\u200b\ufeff]+", unicodedata.normalize("NFKC", text).lower())
+    words = re.split(r"[\s_\-\x00-\x1f\x7f-\x9f\u200b\ufeff]+", unicodedata.normalize("NFKC", text).lower())
     return "_".join(filter(None, words))
 
 
@@ -43,6 +43,8 @@ class Label(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Label":
+        if re.search(r"[\ud800-\udfff]", text):
+            raise DataError(f"the folder name {text!a} is not UTF-8 text: rename it")
         negation = re.match(r"\s*not\s*:", text, re.IGNORECASE)
         names = frozenset(map(class_name, text[negation.end() if negation else 0 :].split("|")))
         if "" in names or any(re.match("not_?:", name) for name in names):

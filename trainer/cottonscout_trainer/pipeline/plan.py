@@ -82,6 +82,8 @@ def make_plan(
             raise DataError(f"too few different photos to set any aside for {split}: add more to each class")
     if unseen := sorted(set(dataset.class_names) - set(_photos_by_class(dataset.split("val")))):
         notes.append(f"No val photo has the class {some(unseen, 20)}, so nothing checks it.")
+    if not any(info.healthy for info in dataset.classes):
+        notes.append("No class means healthy, so every leaf counts as affected. classes.toml can name one.")
     for note in notes:
         log.warning("%s", note)
 

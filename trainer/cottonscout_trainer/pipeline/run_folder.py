@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from cottonscout.bundle import MANIFEST_NAME, Bundle
 from cottonscout.errors import CottonscoutError
 from cottonscout_trainer.data.listing import TABLE_NAME
-from cottonscout_trainer.data.saved_split import OTHERS_NAME, write_split
+from cottonscout_trainer.data.saved_split import OTHERS_NAME, SPLIT_NAME, write_split
 from cottonscout_trainer.pipeline.plan import Plan
 from cottonscout_trainer.recipes import Section
 
@@ -46,7 +46,9 @@ def require_ours(out: Path, data: Sequence[Path] = ()) -> None:
             raise OutError(f"--out {out} is inside {folder}, where it would be read as a class: name another")
     if out.exists() and not out.is_dir():
         raise OutError(f"--out {out} is a file: name a new or empty folder")
-    ours = (out / WORK_NAME / _MARKER).exists()
+    ours = (out / WORK_NAME / _MARKER).exists() or all(
+        (out / name).exists() for name in (MANIFEST_NAME, SPLIT_NAME)
+    )
     if out.exists() and not ours and any(not path.name.startswith(".") for path in out.iterdir()):
         raise OutError(f"--out {out} holds files that are not a training run's: name a new or empty folder")
 

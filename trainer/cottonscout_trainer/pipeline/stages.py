@@ -31,6 +31,7 @@ def recipe_settings(recipe: str, quick: bool = False, file: Path | None = None) 
 def fit(recipe: str, job: Job, settings: msgspec.Struct) -> Trained:
     import keras
 
+    keras.utils.clear_session()  # Or each fold's graphs would stay in memory.
     keras.utils.set_random_seed(job.seed)
     return recipe_module(recipe).fit(job, settings)
 

@@ -1,5 +1,6 @@
 """Filling the templates."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,7 +73,7 @@ def write_report(
             "sections": [{"title": one.title, "text": one.text, "rows": one.rows} for one in record.sections],
             "audit": plan.audit.to_dict(),
         }
-        page.with_suffix(".json").write_bytes(msgspec.json.format(msgspec.json.encode(figures)) + b"\n")
+        page.with_suffix(".json").write_text(json.dumps(msgspec.to_builtins(figures), indent=2) + "\n")
     _write(page, "report.html", **context)
 
 
