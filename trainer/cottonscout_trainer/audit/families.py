@@ -15,7 +15,7 @@ INDEXED_KEYPOINTS = 64
 DIMENSIONS = 24
 NEIGHBOURS = 8
 MAX_MISSES = 4
-_KD_TREES = {"algorithm": 1, "trees": 2}
+_KD_TREES: dict[str, bool | int | float | str] = {"algorithm": 1, "trees": 2}
 
 Vectors = NDArray[np.float32]
 
@@ -67,9 +67,8 @@ def _join_copies(
         if not len(own):
             continue
         nearest, distances = index.knnSearch(own, min(NEIGHBOURS, len(owners)), params={"checks": 48})
-        others, votes = np.unique(
-            owners[nearest[distances < search.max_squared_distance]], return_counts=True
-        )
+        close = np.asarray(nearest, np.intp)[distances < search.max_squared_distance]
+        others, votes = np.unique(owners[close], return_counts=True)
         ranked = np.argsort(-votes, kind="stable")[: np.count_nonzero(votes >= search.min_votes)]
         misses = 0
         for other in others[ranked].tolist():

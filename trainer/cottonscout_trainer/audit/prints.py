@@ -40,14 +40,15 @@ def take_print(photo: Pixels) -> Print:
         grey, size * THUMBNAIL_SHRINK, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     )
     thumbnail = np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), np.uint8)
-    channels = np.array(cv2.split(cv2.resize(photo, (FRAME_SIDE, FRAME_SIDE), interpolation=cv2.INTER_AREA)))
+    squeezed = cv2.resize(photo, (FRAME_SIDE, FRAME_SIDE), interpolation=cv2.INTER_AREA)
+    channels = np.array(cv2.split(squeezed), np.uint8)
     found, descriptors = cv2.SIFT.create(KEYPOINTS, contrastThreshold=0.01).detectAndCompute(grey, None)
     if not found:
         return Print(np.zeros((0, 2), np.float32), np.zeros((0, 128), np.uint8), thumbnail, channels)
     # Large keypoints outlive shrinking and compression.
     order = np.argsort([-point.response * point.size**0.5 for point in found], kind="stable")[:KEYPOINTS]
     points = (np.array([point.pt for point in found], np.float32) + 0.25) / THUMBNAIL_SHRINK - 0.5
-    return Print(points[order], descriptors[order].astype(np.uint8), thumbnail, channels)
+    return Print(points[order].astype(np.float32), descriptors[order].astype(np.uint8), thumbnail, channels)
 
 
 def unit_descriptors(descriptors: Pixels) -> NDArray[np.float32]:

@@ -85,9 +85,10 @@ def _entries(listings: Sequence[Listing], sources: Sequence[str] = ()) -> list[E
             log.warning("Left out, since they are in no class folder: %s", some(listing.unlabelled))
         # Group 7 of one file is not group 7 of the next.
         prefix = f"{number}:" if number > 1 else ""
-        for sample, *rest in listing.entries:
+        for entry in listing.entries:
+            sample = entry.sample
             group = prefix + sample.group if sample.group else str(sample.path)
-            entries.append(Entry(replace(sample, group=group), *rest))
+            entries.append(entry._replace(sample=replace(sample, group=group)))
     entries = _from_sources(entries, sources)
     _require_files(entry.sample for entry in entries)
     return _with_marks(entries)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,8 +43,7 @@ def score_masks(samples: Sequence[Sample], masks: Iterable[Pixels], seed: int = 
         if len({sample.source for sample in samples if sample.marks == marks}) > 1:
             rows[f"all that mark {marks}"] = [sample.marks == marks for sample in samples]
     return {
-        name: _scores([samples[index] for index in np.flatnonzero(among)], counts[among], seed)
-        for name, among in rows.items()
+        name: _scores(list(compress(samples, among)), counts[among], seed) for name, among in rows.items()
     }
 
 

@@ -3,11 +3,13 @@
 import io
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
 
 from cottonscout_trainer.evaluation.evaluate import Evaluation
@@ -15,7 +17,7 @@ from cottonscout_trainer.report.pictures import data_uri
 
 MAX_LEGEND = 16
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444"]
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "text.parse_math": False,
     "font.size": 9,
@@ -24,7 +26,7 @@ _STYLE = {
     "axes.grid": True,
     "grid.alpha": 0.25,
     "legend.fontsize": 8,
-    "axes.prop_cycle": mpl.rcsetup.cycler(linestyle=["-", "--", ":"]) * mpl.rcsetup.cycler(color=_COLOURS),
+    "axes.prop_cycle": cycler(linestyle=["-", "--", ":"]) * cycler(color=_COLOURS),
 }
 
 
