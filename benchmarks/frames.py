@@ -20,7 +20,7 @@ PEER, PAPER = "MobileNetV2, int8", "hybrid-ga network, float"
 
 def share_outside_network(diagnoser, frames):
     shares = []
-    for frame in frames * 30:
+    for frame in frames * 100:
         start = perf_counter()
         network_ms = diagnoser.diagnose(frame).stages_ms["network"]
         shares.append(100 - 100 * network_ms / (1e3 * (perf_counter() - start)))
@@ -28,7 +28,7 @@ def share_outside_network(diagnoser, frames):
 
 
 def main(others):
-    frames = camera_frames(32)
+    frames, wide_frames = camera_frames(32), camera_frames(32, (1280, 720))
     for threads in (1, 2):
         cv2.setNumThreads(threads)
         fast = Diagnoser(tier="fast", threads=threads)
@@ -50,6 +50,8 @@ def main(others):
         judge(f"fast against the {PAPER}", ms[PAPER] / ms["fast"], "x", at_least=100)
         judge(f"careful against the {PAPER}", ms[PAPER] / ms["careful"], "x", at_least=3)
         judge("fast, share outside the network", share_outside_network(fast, frames), "%", at_most=20)
+        wide = race({name: rivals[name] for name in ("fast", PEER)}, wide_frames, rounds=15, turn_s=0.1)
+        print(f"fast against {PEER}, on 1280x720 frames: {wide[PEER] / wide['fast']:.2f}x")
 
 
 if __name__ == "__main__":
