@@ -33,7 +33,8 @@ chmod +x "$root/usr/bin/emulated-python" "$work"/bin/*
 "$checkout/deploy/wheelhouse.sh" bookworm "$work/wheelhouse"
 export COTTONSCOUT_HOME=$work/home/data
 echo "gpsd_port = 0" >"$COTTONSCOUT_HOME/settings.toml"
-HOME=$work/home PATH=$work/bin:$PATH PYTHON=$root/usr/bin/emulated-python SUDO_USER='' \
+# Compiling every module of every package would take most of the emulated time.
+PIP_COMPILE=0 HOME=$work/home PATH=$work/bin:$PATH PYTHON=$root/usr/bin/emulated-python SUDO_USER='' \
     bash "$work/wheelhouse/install-raspberry-pi.sh"
 
 "$checkout/.venv/bin/python" "$checkout/deploy/compare_answers.py" "$1" "$checkout/.venv/bin/cottonscout" \

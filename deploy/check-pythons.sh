@@ -16,6 +16,8 @@ for end in ${ENDS:-oldest newest}; do
         "${OLDEST_PYTHON:-python3.10}" -m venv "$venv"
         "$venv/bin/pip" install --quiet --editable ".[explain]" "${testing[@]}" \
             "numpy==1.24.*" "opencv-python-headless==4.8.*" "tflite-runtime==2.14.*"
+        # The tests build their model files with the schema, which the old runtime does not carry.
+        cp "$venv"/lib/*/site-packages/ai_edge_litert/schema_py_generated.py "$venv"/lib/*/site-packages/tflite_runtime/
         "$venv/bin/pip" uninstall --quiet --yes ai-edge-litert
     else
         "${NEWEST_PYTHON:-python3.13}" -m venv "$venv"

@@ -85,7 +85,7 @@ install_app() {
     if is_wheelhouse; then
         # A fresh JetPack has no pip, so it runs from its own wheel.
         "$python" -m venv --without-pip "$@" "$venv"
-        pip_install=("$venv/bin/python" "$(echo "$here"/wheels/pip-*.whl)/pip" --isolated install)
+        pip_install=("$venv/bin/python" "$(echo "$here"/wheels/pip-*.whl)/pip" install)
         pip_install+=(--no-index --find-links "$here/wheels" --disable-pip-version-check)
         wheel=$(echo "$here"/wheels/cottonscout-*.whl)
         "${pip_install[@]}" "${wheel}[$extras]" "${pins[@]}"

@@ -1,14 +1,17 @@
 """Conversion into a bundle's folder, which keeps only files that answer as the float model does."""
 
+import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import keras
+from tensorflow.lite.python.convert_phase import ConverterError
 
 from cottonscout.backends import Network
-from cottonscout.backends.litert import LiteRTNetwork
+from cottonscout.backends.litert import RUNTIME, LiteRTNetwork
 from cottonscout.bundle import checksum
 from cottonscout.errors import CottonscoutError
 from cottonscout.manifest import ModelFile, Tier, TierName
@@ -65,11 +68,18 @@ def try_tflite(exam: Exam, folder: Path, name: TierName, precision: str) -> Atte
     """Convert and score. Only a file without faults is left in the folder."""
     if precision == "int8" and not exam.photos.calibration:
         return None, Trial(name, precision, faults=("needs training photos to calibrate on",))
-    content = to_tflite(exam.model, precision, exam.calibration_images if precision == "int8" else ())
+    try:
+        content = to_tflite(exam.model, precision, exam.calibration_images if precision == "int8" else ())
+    except (ConverterError, RuntimeError, ValueError) as error:
+        return None, Trial(
+            name, precision, faults=(f"does not convert: {' '.join(str(error).split())[:200]}",)
+        )
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder) as scratch:
         draft = Path(scratch, f"{name}.{precision}.tflite")
         draft.write_bytes(content)
+        if precision == "int8" and not _loads(draft):
+            return None, Trial(name, precision, faults=("does not load",))
         trial = score(exam, name, precision, draft, LiteRTNetwork(draft, threads=1))
         if trial.faults:
             return None, trial
@@ -84,3 +94,9 @@ def score(exam: Exam, name: TierName, precision: str, path: Path, network: Netwo
         return Trial(name, precision, megabytes)
     fidelity, latency = exam.sit(network, precision)
     return Trial(name, precision, megabytes, latency, **vars(fidelity))
+
+
+def _loads(path: Path) -> bool:
+    """Extreme int8 scales crash the runtime outright, so another process goes first."""
+    code = f"import sys, {RUNTIME}.interpreter as lite; lite.Interpreter(sys.argv[1]).allocate_tensors()"
+    return subprocess.run([sys.executable, "-c", code, path], capture_output=True).returncode == 0

@@ -1,6 +1,5 @@
 """Adding every precision of a format to a finished bundle."""
 
-import logging
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -21,8 +20,6 @@ from cottonscout_converters.checked import Attempt, ConversionError, Trial, refu
 from cottonscout_converters.exam import Exam, Photos
 from cottonscout_converters.tflite import PRECISIONS
 
-log = logging.getLogger(__name__)
-
 
 def add_format(
     bundle: Bundle,
@@ -42,7 +39,6 @@ def add_format(
     with TemporaryDirectory(prefix=".converting-", dir=out) as scratch:
         stage = Path(scratch)
         for name, tier in bundle.manifest.tiers.items():
-            log.info("Converting the %s tier", name)
             exam = Exam(load_model(name), photos)
             _check_same_model(bundle, name, exam)
             attempts = list((_tflite if target == "tflite" else _coreml)(bundle, name, exam, stage))

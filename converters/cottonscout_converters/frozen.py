@@ -13,6 +13,10 @@ def frozen_function(model: keras.Model) -> Any:
     traced = tf.function(
         lambda pixels: dict(model(pixels, training=False)), autograph=False
     ).get_concrete_function(image)
+    # A custom gradient, such as swish has, makes the TFLite converter drop the outputs' names unannounced.
+    for operation in traced.graph.get_operations():
+        if "_gradient_op_type" in operation.node_def.attr:
+            operation._clear_attr("_gradient_op_type")
     # Freezing flattens the outputs, in the order of their names.
     names, frozen = sorted(traced.structured_outputs), convert_variables_to_constants_v2(traced)
     return tf.function(

@@ -3,16 +3,17 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import cottonscout_models
 from cottonscout.backends import coreml
 from cottonscout.bundle import MANIFEST_NAME, Bundle
 from cottonscout.errors import CottonscoutError
+from cottonscout.manifest import TierName
 from cottonscout_trainer.data.errors import DataError
 from cottonscout_trainer.data.reading import read_for_classes, read_negatives
+from cottonscout_trainer.data.saved_split import OTHERS_NAME, SPLIT_NAME
 from cottonscout_trainer.models import load_model
-from cottonscout_trainer.pipeline.run_folder import OTHERS_NAME, SPLIT_NAME
 from cottonscout_trainer.pipeline.stages import exam_photos
 
 if TYPE_CHECKING:
@@ -37,10 +38,12 @@ def convert_bundle(
 
     scorable = target == "tflite" or coreml.is_available()
     photos = (_photos(bundle, data) if scorable else None) or Photos()
-    try:
-        return add_format(bundle, lambda tier: load_model(bundle, tier), target, photos, out, precision)
-    except OSError as error:
-        raise CottonscoutError(f"cannot write the bundle in {out}: {error}") from error
+
+    def model_of(tier: TierName) -> Any:
+        log.info("Converting the %s tier", tier)
+        return load_model(bundle, tier)
+
+    return add_format(bundle, model_of, target, photos, out, precision)
 
 
 def _destination(bundle: Bundle, target: str, out: Path | None) -> Path:
@@ -77,7 +80,8 @@ def _photos(bundle: Bundle, data: Path | None) -> "Photos | None":
             return None
     else:
         return None
-    known = [sample for sample in dataset.samples if sample.allowed and sample.split != "test"]
+    names = set(dataset.class_names)
+    known = [sample for sample in dataset.samples if sample.allowed & names and sample.split != "test"]
     if not known:
         raise DataError(f"{data} has no photo of the bundle's classes outside its test split")
     val = [sample for sample in known if sample.split == "val"] or known

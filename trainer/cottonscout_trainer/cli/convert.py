@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from cottonscout.cli.options import json_option
-from cottonscout.errors import MissingExtraError
+from cottonscout_trainer.cli.shared import EXISTING, host_work
 
 
 @click.command()
@@ -21,7 +21,7 @@ from cottonscout.errors import MissingExtraError
 )
 @click.option(
     "--data",
-    type=click.Path(exists=True, path_type=Path),
+    type=EXISTING,
     metavar="DATA",
     help="Labelled photos to calibrate and score on. [default: those that DIR was trained on]",
 )
@@ -47,16 +47,13 @@ def convert(
     """
     if target == "coreml" and precision in ("dynamic", "float32"):
         raise click.BadParameter("Core ML packages are int8 or float16", param_hint="--precision")
-    from importlib.util import find_spec
+    with host_work("convert"):
+        import msgspec
 
-    if not all(map(find_spec, ("keras", "tensorflow", "coremltools"))):
-        raise MissingExtraError("Converting", "train")
-    import msgspec
+        from cottonscout_trainer.cli.conversion_table import conversion_table
+        from cottonscout_trainer.conversion import convert_bundle
 
-    from cottonscout_trainer.cli.conversion_table import conversion_table
-    from cottonscout_trainer.conversion import convert_bundle
-
-    bundle, trials = convert_bundle(folder, target, precision, data, out)
+        bundle, trials = convert_bundle(folder, target, precision, data, out)
     if as_json:
         click.echo(msgspec.json.encode({"bundle": str(bundle.folder), "results": trials}))
     else:
