@@ -18,6 +18,7 @@ FIELDS, LEAVES_A_WALK = 50, 40
 COMMANDS = {
     "history": "list --last 50",
     "summary": "summary",
+    "figures": "summary --json",
     "field": "summary --field Field-7",
     "list": "list --json",
     "csv": "export --out OUT/log.csv",
@@ -26,7 +27,7 @@ COMMANDS = {
     "archive": "export --out OUT/log.zip",
     "import": "import OUT/log.zip",
 }
-REPEATED = ("history", "summary", "field")
+REPEATED = ("history", "summary", "figures", "field")
 
 
 def build(folder, records="100000"):

@@ -28,11 +28,12 @@ def record_lines(records: Iterable[Record], catalogue: Catalogue, fields: Sequen
             record.time_source == "unverified_clock" and "time not verified",
             record.note and f'"{one_line(record.note)}"',
         )
+        remark = ", ".join(remark for remark in remarks if remark)
         yield (
             f"{record.short_id}  {record.time.isoformat(' ')[:16]}  "
             f"{padded(record.field or wording.NOTHING, field_width)}  "
             f"{padded(catalogue.title(record), title_width)}  {sure:>4}  "
-            f"{wording.percent(record.severity_percent):>8}  {', '.join(remark for remark in remarks if remark)}"
+            f"{wording.percent(record.severity_percent):>8}  {remark}"
         ).rstrip()
 
 

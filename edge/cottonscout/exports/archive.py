@@ -1,10 +1,10 @@
 """The backup: a zip of records, walks, classes, photos and masks. `merging` reads it."""
 
 import shutil
-import zipfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from tempfile import TemporaryFile
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import msgspec
 from msgspec import Struct
@@ -38,12 +38,13 @@ def write_archive(
 ) -> int:
     """`context` is asked last, so that it covers whatever was captured or moved in the meantime."""
     written, used = 0, set()
-    with zipfile.ZipFile(path, "w") as archive, TemporaryFile(dir=path.parent) as lines:
+    # Members are left undated, since zip cannot hold the 1970 that a Pi may wake in.
+    with ZipFile(path, "w") as archive, TemporaryFile(dir=path.parent) as lines:
         for entry in entries:
             record = entry.record
-            archive.writestr(PHOTO_NAME.format(record.id), entry.photo)
+            archive.writestr(ZipInfo(PHOTO_NAME.format(record.id)), entry.photo)
             if entry.mask is not None:
-                archive.writestr(MASK_NAME.format(record.id), entry.mask)
+                archive.writestr(ZipInfo(MASK_NAME.format(record.id)), entry.mask)
             lines.write(msgspec.json.encode(replace(record, field=None)) + b"\n")
             used |= {record.walk, record.answer.model}
             written += 1
@@ -53,8 +54,8 @@ def write_archive(
             legs=[leg for leg in legs if leg.id in used],
             models=[model for model in models if model.id in used],
         )
-        archive.writestr(INDEX_NAME, msgspec.json.format(msgspec.json.encode(index)), zipfile.ZIP_DEFLATED)
-        archive.compression, archive.compresslevel = zipfile.ZIP_DEFLATED, 1
+        archive.writestr(ZipInfo(INDEX_NAME), msgspec.json.format(msgspec.json.encode(index)), ZIP_DEFLATED)
+        archive.compression, archive.compresslevel = ZIP_DEFLATED, 1
         with archive.open(RECORDS_NAME, "w", force_zip64=True) as member:
             lines.seek(0)
             shutil.copyfileobj(lines, member)

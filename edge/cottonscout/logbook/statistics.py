@@ -3,14 +3,14 @@
 import math
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 Z_95 = 1.959964
 Span = tuple[float, float]
 
 
-@dataclass(frozen=True)
-class Incidence:
+class Incidence(NamedTuple):
     """Of `answered` sampled leaves, `affected` have a condition; `unsure` more may have it."""
 
     affected: int
@@ -39,14 +39,14 @@ class Incidence:
         return 100 * self.affected / self.leaves, 100 * (self.affected + self.unsure) / self.leaves
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     points: float
     """The later percentage less the earlier."""
     clear: bool
     """Whether it is beyond chance (95%), however the unsure leaves of both walks are counted."""
 
 
+@lru_cache(4096)  # Walks are small, so a season repeats the same counts.
 def wilson(count: int, total: int) -> Span:
     """Wilson's score interval in percent, which stays sound for few leaves and at 0 or 100."""
     if not total:

@@ -2,9 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any
+
+from msgspec import Struct
 
 from cottonscout.logbook.book import Logbook
 from cottonscout.logbook.catalogue import Catalogue
@@ -14,8 +16,7 @@ from cottonscout.logbook.walks import Walk
 from cottonscout.manifest import ClassInfo
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Struct, frozen=True):
     """One condition on one walk."""
 
     info: ClassInfo
@@ -39,13 +40,12 @@ class Finding:
         }
 
 
-@dataclass
-class _Condition:
+class _Condition(Struct, gc=False):
     info: ClassInfo
     samples: int = 0
     spot_checks: int = 0
     weak: bool = False
-    severities: dict[float, int] = field(default_factory=dict)
+    severities: dict[float, int] = {}
 
 
 class Figures:
@@ -61,23 +61,24 @@ class Figures:
         self.previous, self._grades = previous, grades
         self.samples = self.healthy = self.unsure = self.spot_checks = self.refused = self.reviewed = 0
         self._conditions: dict[str, _Condition] = {}
-        for _, kind, refused, label, reviewed, model, severity, leaves in counts:
-            if refused:
+        for count in counts:
+            label, severity, leaves = count.label, count.severity, count.leaves
+            if count.refused:
                 self.refused += leaves
                 continue
-            sampled = leaves if kind == "sample" else 0
+            sampled = leaves if count.kind == "sample" else 0
             self.samples += sampled
             self.spot_checks += leaves - sampled
-            self.reviewed += leaves * reviewed
+            self.reviewed += leaves * count.reviewed
             if label is None:
                 self.unsure += sampled
-            elif (info := catalogue.info(label, model)).healthy:
+            elif (info := catalogue.info(label, count.model)).healthy:
                 self.healthy += sampled
             else:
                 seen = self._conditions.get(label) or self._conditions.setdefault(label, _Condition(info))
                 seen.samples += sampled
                 seen.spot_checks += leaves - sampled
-                if info.evidence == "weak" and not reviewed:
+                if info.evidence == "weak" and not count.reviewed:
                     seen.info, seen.weak = info, True
                 if sampled and severity is not None:
                     seen.severities[severity] = seen.severities.get(severity, 0) + sampled
@@ -121,7 +122,7 @@ class Figures:
             "unsure": self.unsure,
             "spot_checks": self.spot_checks,
             "refused": self.refused,
-            "any_condition": _incidence_dict(self.affected, self.change),
+            "any_condition": dict(_incidence_dict(self.affected, self.change)),
             "conditions": [finding.to_dict() for finding in self.findings],
         }
 
@@ -210,12 +211,13 @@ def _field_summary(
     return FieldSummary(walks[0].field, summaries, Figures(counts, catalogue, grades))
 
 
+@lru_cache(4096)
 def _incidence_dict(incidence: Incidence, since: Change | None) -> dict[str, Any]:
     return {
         "leaves": incidence.affected,
         "incidence_percent": _rounded(incidence.percent),
-        "interval_95": [round(end, 1) for end in incidence.interval],
-        "unsure_both_ways": [round(end, 1) for end in incidence.both_ways],
+        "interval_95": tuple(map(_rounded, incidence.interval)),
+        "unsure_both_ways": tuple(map(_rounded, incidence.both_ways)),
         "change_points": _rounded(since.points) if since else None,
         "change_is_clear": since.clear if since else None,
     }

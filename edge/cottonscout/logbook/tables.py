@@ -1,7 +1,7 @@
 """Reading and writing the log's rows."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from itertools import starmap
 
 import msgspec
 from msgspec.structs import replace
@@ -16,7 +16,7 @@ _RECORD_COLUMNS = "time, walk, deleted, kind, refused, label, reviewed, model, s
 _decode_record = msgspec.json.Decoder(Record).decode
 
 
-class Count(NamedTuple):
+class Count(msgspec.Struct, frozen=True, gc=False):
     """How many records are alike in all that a summary looks at."""
 
     walk: str | None
@@ -85,7 +85,7 @@ class Tables(Database):
             f"SELECT {alike}, count(*) FROM records WHERE deleted = 0 AND walk {walks} GROUP BY {alike}",
             [] if legs is None else [as_json(legs)],
         )
-        return list(map(Count._make, rows))
+        return list(starmap(Count, rows))
 
     def legs(self, field: str | None = None, in_use: bool = False) -> list[Leg]:
         return self._bodies(

@@ -80,6 +80,7 @@ def test_an_old_archive_undoes_nothing_even_after_the_clock_went_back(add, log, 
     log.correct(corrected.id, "spot")
     carry(log, other)
     monkeypatch.setattr("time.time_ns", lambda: 0)
+    monkeypatch.setattr("time.time", lambda: 0)
     log.correct(corrected.id, "wilt")
     log.delete([deleted.id])
     log.rename_field("North", "East")
