@@ -1,8 +1,9 @@
 """The accuracy table of docs/hybrid-ga.md. It resumes where it stopped.
 
-python benchmarks/hybrid_ga_table.py ../shared/data [paper] [grouped]
+python benchmarks/hybrid_ga_table.py ../shared/data
 """
 
+import argparse
 import csv
 import sys
 from collections import defaultdict
@@ -21,6 +22,7 @@ from cottonscout_trainer.data.splitting import Fold, grouped_folds
 from cottonscout_trainer.evaluation.bootstrap import Bootstrap
 from cottonscout_trainer.features import FeatureCache
 from cottonscout_trainer.recipes.hybrid_ga import Settings, feature_rows, fit_heads, joined_backbones
+from cottonscout_trainer.search import SearchSettings
 
 WORK = Path(__file__).parents[1] / "build" / "benchmarks" / "hybrid-ga"
 SEED = 0
@@ -48,12 +50,12 @@ def dhamur_folds(data):
     return grouped_folds(dataset.only(each for each in dataset.samples if each.split != "test"), 5, SEED)
 
 
-def logits_of_each_variant(fold, cache):
+def logits_of_each_variant(fold, cache, search):
     settings = Settings()
     train = feature_rows(cache, fold.train, settings, settings.copies)
     val, held = feature_rows(cache, fold.val, settings), feature_rows(cache, fold.held, settings)
     for smote, name in ((False, "no SMOTE"), (True, "SMOTE")):
-        heads = fit_heads(train, val, Settings(smote=smote), SEED, WORK)
+        heads = fit_heads(train, val, Settings(smote=smote, search=search), SEED, WORK)
         made = len(heads.balanced.allowed) - len(train.allowed)
         print(f"{fold.name}: {len(train.allowed)} + {made} rows, {heads.search.trials[0]}", file=sys.stderr)
         yield f"{name}, no search", heads.plain.logits(held.features)
@@ -63,10 +65,10 @@ def logits_of_each_variant(fold, cache):
     yield "logistic regression", linear.decision_function(held.features.astype(np.float32))
 
 
-def report(folds, cache):
+def report(folds, cache, search):
     answers = defaultdict(list)
     for fold in folds:
-        for variant, logits in logits_of_each_variant(fold, cache):
+        for variant, logits in logits_of_each_variant(fold, cache, search):
             answers[variant] += logits.argmax(1).tolist()
     held = replace(folds[0].held, samples=tuple(each for fold in folds for each in fold.held.samples))
     right = {variant: held.allowed()[np.arange(len(top)), top] for variant, top in answers.items()}
@@ -78,9 +80,18 @@ def report(folds, cache):
         print(f"| {variant} | {hits.sum()} | {bootstrap.mean(hits)} | {gain} |", flush=True)
 
 
-if __name__ == "__main__":
+def main():
     protocols = {"paper": paper_folds, "grouped": dhamur_folds}
-    features = FeatureCache(joined_backbones(Settings().size), cache_folder())
-    for protocol in sys.argv[2:] or protocols:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--protocol", choices=protocols, action="append")
+    parser.add_argument("--generations", type=int, default=SearchSettings().generations)
+    arguments = parser.parse_args()
+    cache = FeatureCache(joined_backbones(Settings().size), cache_folder())
+    for protocol in arguments.protocol or protocols:
         print(f"\n{protocol}\n")
-        report(protocols[protocol](Path(sys.argv[1])), features)
+        report(protocols[protocol](arguments.data), cache, SearchSettings(generations=arguments.generations))
+
+
+if __name__ == "__main__":
+    main()

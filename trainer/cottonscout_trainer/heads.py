@@ -147,7 +147,8 @@ def _initial(width: int, units: int, classes: int, rng: np.random.Generator) -> 
         return (rng.random(shape, np.float32) * 2 - 1) * (6 / sum(shape)) ** 0.5
 
     zeros, ones = np.zeros(units, np.float32), np.ones(units, np.float32)
-    last = [glorot(units, classes), np.zeros(classes, np.float32)]
+    # At full size, the random last layer outweighs what a few hundred rows can teach it.
+    last = [0.1 * glorot(units, classes), np.zeros(classes, np.float32)]
     return [glorot(width, units), zeros, ones, zeros, *last, zeros, ones]
 
 

@@ -11,6 +11,7 @@ from lime.lime_tabular import LimeTabularExplainer
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 from skimage.segmentation import slic
+from sklearn.linear_model import Ridge
 from tqdm import tqdm
 
 from cottonscout.explain import AGAINST, FOR, Explanation, overlay
@@ -91,6 +92,7 @@ def feature_lime_section(head: Head, train: Rows, examples: Sequence[Example], s
             example.features.astype(np.float32),
             lambda rows, index=example.index: _log_odds(head.logits(rows), index),
             num_samples=3 * len(labels) // 2,  # More than there are weights to fit.
+            model_regressor=Ridge(solver="lsqr", tol=1e-3),  # An exact solve takes several times as long.
         )
         features, weights = zip(*found.local_exp[1][:_FEATURES_SHOWN][::-1], strict=True)
         colours = [np.divide(FOR if weight > 0 else AGAINST, 255) for weight in weights]
