@@ -1,8 +1,8 @@
-"""The grouped 5-fold rows of docs/vit-resnet-pso.md, and the masks that all its rows learn from.
+"""The grouped 5-fold rows of docs/vit-resnet-pso.md. It resumes where it stopped.
 
 python benchmarks/vit_resnet_pso_table.py ../shared/data
 
-It resumes where it stopped.
+It first writes the two tables from which `cottonscout train` makes the other rows.
 """
 
 import csv
@@ -25,6 +25,7 @@ from cottonscout_trainer.features import FeatureCache
 from cottonscout_trainer.heads import Activation, train_heads
 from cottonscout_trainer.recipes import Job
 from cottonscout_trainer.recipes.vit_resnet_pso import Settings, best_heads, tune_and_freeze, whole_graph
+from cottonscout_trainer.toml_file import read_settings
 from cottonscout_trainer.two_stage.classifier import Segmented, feature_rows
 from cottonscout_trainer.two_stage.lessons import gather_lessons
 from cottonscout_trainer.two_stage.preparation import read_input
@@ -32,19 +33,19 @@ from cottonscout_trainer.two_stage.segmenter import train_segmenter
 
 WORK = Path(__file__).parents[1] / "build" / "benchmarks" / "vit-resnet-pso"
 SEED = 0
-DEFAULTS = Settings()
+SETTINGS = read_settings(Path(__file__).with_name("vit_resnet_pso.toml"), Settings())
 WHOLE = "whole recipe"
 # SGD needs a larger step than AdamW; these are Keras's defaults for the two.
 PLAIN_HEADS = {
-    "one head, plain AdamW": DEFAULTS.head,
-    "one head, plain SGD": replace(DEFAULTS.head, optimiser="sgd", learning_rate=0.01),
+    "one head, plain AdamW": SETTINGS.head,
+    "one head, plain SGD": replace(SETTINGS.head, optimiser="sgd", learning_rate=0.01),
 } | {
-    f"one head, plain AdamW, {name}": replace(DEFAULTS.head, activation=name) for name in get_args(Activation)
+    f"one head, plain AdamW, {name}": replace(SETTINGS.head, activation=name) for name in get_args(Activation)
 }
 NETWORKS = {
-    "without the mask": replace(DEFAULTS.classifier, use_mask=False),
+    "without the mask": replace(SETTINGS.classifier, use_mask=False),
     "without the mask, ResNet not tuned": replace(
-        DEFAULTS.classifier, use_mask=False, schedule=replace(DEFAULTS.classifier.schedule, epochs=0)
+        SETTINGS.classifier, use_mask=False, schedule=replace(SETTINGS.classifier.schedule, epochs=0)
     ),
 }
 
@@ -60,6 +61,17 @@ def write_masks(data):
     return tuple(each for each in masked if each.split != "test")
 
 
+def write_four_class(data):
+    """Its own split, with every tenth training photo as val and no regard to copies, as in the paper."""
+    samples = read_dataset(data / "as-published" / "four-class").samples
+    rows = [
+        (s.path.resolve(), *s.allowed, "val" if s.split == "train" and not index % 10 else s.split)
+        for index, s in enumerate(samples)
+    ]
+    with (WORK / "four-class.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("path", "label", "split"), *rows])
+
+
 def fit_network(fold, job, settings, masks):
     frozen = tune_and_freeze(job, settings, masks)
     features = FeatureCache(frozen.classifier, job.work)
@@ -67,8 +79,8 @@ def fit_network(fold, job, settings, masks):
 
 
 def variants_of_the_heads(fold, job, segmenter):
-    frozen, held = fit_network(fold, job, DEFAULTS, FeatureCache(segmenter, job.cache))
-    result, members = best_heads(frozen.train, frozen.val, DEFAULTS, SEED, job.work)
+    frozen, held = fit_network(fold, job, SETTINGS, FeatureCache(segmenter, job.cache))
+    result, members = best_heads(frozen.train, frozen.val, SETTINGS, SEED, job.work)
     print(f"{fold.name}: {len(result.trials)} particles, {result.trials[0]}", file=sys.stderr)
     voters = ensemble(members, "weighted")
     logits = {
@@ -85,7 +97,7 @@ def variants_of_the_heads(fold, job, segmenter):
 
 
 def variant_of_the_network(name, fold, job, segmenter):
-    settings = replace(DEFAULTS, classifier=NETWORKS[name])
+    settings = replace(SETTINGS, classifier=NETWORKS[name])
     frozen, held = fit_network(fold, job, settings, FeatureCache(segmenter, job.cache))
     _, members = best_heads(frozen.train, frozen.val, settings, SEED, job.work)
     return {name: ensemble(members, "weighted")(held)}
@@ -114,15 +126,16 @@ def report(folds, logits):
 
 def main(data):
     masks = write_masks(data)
+    write_four_class(data)
     noon = read_dataset(data / "cotton" / "labels.csv", sources=["noon"])
     # One segmenter serves every fold, so it must have seen no photo of any of them.
     if {each.group for each in masks} & {each.group for each in noon.samples}:
         sys.exit("a noon photo has a copy among the masks")
     folds = grouped_folds(noon.only(each for each in noon.samples if each.split != "test"), 5, SEED)
     jobs = [Job(f.train, f.val, WORK / f.name, cache_folder(), SEED, masks, held_out=True) for f in folds]
-    lessons = gather_lessons(jobs[0], DEFAULTS.segmenter.most_masks)
+    lessons = gather_lessons(jobs[0], SETTINGS.segmenter.most_masks)
     segmenter, _ = train_segmenter(
-        lessons, DEFAULTS.segmenter, DEFAULTS.blur, DEFAULTS.augmentation, SEED, cache_folder()
+        lessons, SETTINGS.segmenter, SETTINGS.blur, SETTINGS.augmentation, SEED, cache_folder()
     )
     parts = {"heads": variants_of_the_heads}
     parts |= {name: functools.partial(variant_of_the_network, name) for name in NETWORKS}

@@ -6,9 +6,12 @@ from scipy.special import softmax
 
 from cottonscout.backends.litert import LiteRTNetwork
 from cottonscout.errors import CottonscoutError
+from cottonscout.manifest import Manifest, ModelFile, Tier
 from cottonscout.masks import mask_from_logits, resize_mask
+from cottonscout_converters.coreml import to_coreml
 from cottonscout_converters.tflite import to_tflite
 from cottonscout_trainer.data.mask_file import read_mask
+from cottonscout_trainer.networks import dinov2, resnet
 from cottonscout_trainer.recipes import Job
 from cottonscout_trainer.recipes.vit_resnet_pso import QUICK, Settings, fit
 from cottonscout_trainer.search import SearchSettings
@@ -34,7 +37,12 @@ TINY = structs.replace(
 @pytest.fixture(scope="module")
 def trained(leaves, published_weights, tmp_path_factory):
     folder = tmp_path_factory.mktemp("fit")
-    return fit(Job(leaves.only(leaves.samples[:6]), leaves.only(leaves.samples[6:]), folder, folder), TINY)
+    job = Job(leaves.only(leaves.samples[:6]), leaves.only(leaves.samples[6:]), folder, folder)
+    with pytest.MonkeyPatch.context() as patch:
+        # Further blocks would hold the same operators, and take minutes to convert.
+        patch.setattr(dinov2, "DEPTH", 1)
+        patch.setitem(resnet._BLOCKS, 18, (1, 1))
+        return fit(job, TINY)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +59,7 @@ def photos(leaves):
 
 @pytest.fixture(scope="module")
 def answers(model, photos):
-    return {name: output.numpy() for name, output in model(photos.astype(np.float32)).items()}
+    return {name: output.numpy() for name, output in model(photos.astype(np.float32), training=False).items()}
 
 
 def test_the_saved_graph_names_the_classes_and_finds_the_leaf(answers, leaves):
@@ -73,6 +81,14 @@ def test_tflite_gives_the_same_answers(model, photos, answers, tmp_path):
     outputs = LiteRTNetwork(tmp_path / "careful.tflite", 1).run(photos[-1])
     np.testing.assert_allclose(softmax(outputs["logits"]), softmax(answers["logits"][-1]), atol=0.01)
     np.testing.assert_allclose(outputs["mask"], answers["mask"][-1], atol=0.01)
+
+
+def test_it_converts_to_core_ml(model, leaves):
+    tier = Tier(model.input_shape[1], (ModelFile("careful.tflite", "tflite", "float32", ""),))
+    manifest = Manifest(name="two", recipe="vit-resnet-pso", classes=leaves.classes, tiers={"careful": tier})
+    outputs = to_coreml(model, manifest, "careful")["float16"].get_spec().description.output
+    shapes = {output.name: list(output.type.multiArrayType.shape) for output in outputs}
+    assert shapes == {"logits": [1, 2], "mask": [1, 128, 128, 2]}
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from cottonscout_trainer.heads import Rows
 from cottonscout_trainer.losses import class_loss
 from cottonscout_trainer.networks.resnet import Depth, resnet
 from cottonscout_trainer.two_stage.epochs import Batch, Curves, Schedule, train_epochs
-from cottonscout_trainer.two_stage.preparation import INPUT_SIZE, NETWORK_SIZE, prepared, read_input
+from cottonscout_trainer.two_stage.preparation import INPUT_SIZE, NETWORK_SIZE, prepared, read_input, resized
 
 # The temporary head starts from nothing at the network's small learning rate; this lets it keep up.
 _HEAD_GAIN = 10.0
@@ -62,7 +62,7 @@ def build_classifier(settings: ClassifierSettings, blur: float) -> keras.Model:
     view = keras.Input((INPUT_SIZE, INPUT_SIZE, 5))
     joined = prepared(view[..., :3], NETWORK_SIZE, blur)
     if settings.use_mask:
-        mask = layers.Resizing(NETWORK_SIZE, NETWORK_SIZE)(view[..., 3:])
+        mask = resized(view[..., 3:], NETWORK_SIZE)
         joined = layers.Concatenate()([joined, layers.Rescaling(1 / 255)(mask)])
     stages = resnet(settings.depth, NETWORK_SIZE, joined.shape[-1] - 3)(joined)
     pooled = [layers.GlobalAveragePooling2D()(stage) for stage in stages[-settings.pooled_stages :]]
@@ -71,7 +71,7 @@ def build_classifier(settings: ClassifierSettings, blur: float) -> keras.Model:
 
 def view_in_graph(photo: Any, mask_logits: Any) -> Any:
     """What `Segmented.view` gives without augmentation, as layers."""
-    mask = layers.Resizing(INPUT_SIZE, INPUT_SIZE)(layers.Activation("sigmoid")(mask_logits))
+    mask = resized(layers.Activation("sigmoid")(mask_logits), INPUT_SIZE)
     return layers.Concatenate()([photo, layers.Rescaling(255.0)(mask)])
 
 

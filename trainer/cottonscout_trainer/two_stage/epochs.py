@@ -11,6 +11,8 @@ from msgspec import Meta, Struct
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from cottonscout.drafts import replacing
+
 Curves = dict[str, list[float]]
 Batch = tuple[Any, NDArray]
 
@@ -58,8 +60,8 @@ def train_epochs(
             losses.append(sum(train_epoch(np.random.default_rng([seed, epoch]))) / steps)
             model.save_weights(_checkpoint(folder, epoch + 1))
             # The record moves last and at once, so it only ever names a whole checkpoint.
-            record.with_suffix(".part").write_text(json.dumps(losses))
-            record.with_suffix(".part").replace(record)
+            with replacing(record) as draft:
+                draft.write_text(json.dumps(losses))
             _checkpoint(folder, epoch).unlink(missing_ok=True)
     return {"loss": losses}
 

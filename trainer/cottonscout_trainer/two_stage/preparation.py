@@ -22,11 +22,14 @@ def read_input(path: Path) -> Pixels:
     return network_input(read_photo(path, 2 * INPUT_SIZE), INPUT_SIZE)
 
 
+def resized(image: Any, size: int) -> Any:
+    # Not `layers.Resizing`: unless told otherwise, it puts every layer after it into training mode.
+    return image if image.shape[1] == size else ops.image.resize(image, (size, size))
+
+
 def prepared(photo: Any, size: int, blur: float) -> Any:
     """Resize, stretch each photo's levels to fill 0 to 255, and blur with a sigma of `blur` pixels."""
-    if photo.shape[1] != size:
-        photo = layers.Resizing(size, size)(photo)
-    photo = MinMax()(photo)
+    photo = MinMax()(resized(photo, size))
     return Blur(blur)(photo) if blur else photo
 
 

@@ -48,10 +48,10 @@ def train_segmenter(
     cache: Path,
 ) -> tuple[keras.Model, Curves]:
     """Photo -> leaf and lesion logits. It is kept in `cache`, so fits with the same lessons share it."""
-    keras.utils.set_random_seed(seed)
     photo = keras.Input((INPUT_SIZE, INPUT_SIZE, 3))
     patches = dinov2_small(NETWORK_SIZE)(prepared(photo, NETWORK_SIZE, blur))["patches"]
     encoder = keras.Model(photo, patches, name="encoder")
+    keras.utils.set_random_seed(seed)
     head = _head(patches.shape[1:], blur)
 
     @functools.cache  # A head that is already trained never asks.
@@ -78,7 +78,8 @@ def train_segmenter(
         return (photos, tokens), targets
 
     terms = msgspec.json.encode([settings, blur, augmentation, seed, [(x.marks, x.source) for x in lessons]])
-    key = fingerprint(np.frombuffer(terms, np.uint8), *(part for x in lessons for part in (x.photo, x.mask)))
+    pictures = (part for lesson in lessons for part in (lesson.photo, lesson.mask))
+    key = fingerprint(np.frombuffer(terms, np.uint8), *pictures, *head.get_weights())
     loss = functools.partial(mask_loss, dice_weight=settings.dice_weight)
     folder = cache / f"segmenter-{key}"
     curves = train_epochs(head, loss, batch_of, _evened(lessons), settings.schedule, seed, folder)
