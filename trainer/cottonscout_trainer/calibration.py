@@ -74,6 +74,14 @@ def confidence_bars(
     return float(general), float(max(general, next(safe, _BARS[-1])))
 
 
+def presence_bar(presences: Sequence[float | None], checked: bool) -> float:
+    """As strict as the crop's own photos allow, for the sake of crops that training never showed.
+
+    A head that was not `checked` against negatives comes from other photos, and gets more slack.
+    """
+    return float(np.clip(lower_tail(presences, CROP_REFUSED), 0.1, 0.9 if checked else 0.5))
+
+
 def _calibrate_tier(bundle: Bundle, tier: TierName, val: Dataset, negatives: Sequence[Sample]) -> Calibration:
     diagnoser = Diagnoser(bundle, tier)
 
@@ -93,26 +101,22 @@ def _calibrate_tier(bundle: Bundle, tier: TierName, val: Dataset, negatives: Seq
     defaults = Calibration()
     presence, familiarity = defaults.min_presence, defaults.min_familiarity
     if answers[0].presence is not None:
-        # As strict as the crop's own photos allow, for the sake of crops that training never showed.
-        strictest = _lower_tail([answer.presence for answer in answers], CROP_REFUSED)
-        presence = float(np.clip(strictest, 0.1, 0.9 if negatives else 0.5))
+        presence = presence_bar([answer.presence for answer in answers], checked=bool(negatives))
     right = allowed[np.arange(len(allowed)), logits.argmax(1)]
     if answers[0].familiarity is not None and right.any():
         likeness = [answer.familiarity for answer, good in zip(answers, right, strict=True) if good]
-        familiarity = _lower_tail(likeness, UNFAMILIAR)
+        familiarity = lower_tail(likeness, UNFAMILIAR)
     return Calibration(
         temperature=round(temperature, 4),
         min_confidence=confidence,
         min_healthy_confidence=healthy_confidence,
         min_presence=round(presence, 4),
         min_familiarity=round(familiarity, 4),
-        min_sharpness=round(
-            min(defaults.min_sharpness, _lower_tail([a.sharpness for a in answers], 0.01)), 4
-        ),
+        min_sharpness=round(min(defaults.min_sharpness, lower_tail([a.sharpness for a in answers], 0.01)), 4),
     )
 
 
-def _lower_tail(values: Sequence[float | None], share: float) -> float:
+def lower_tail(values: Sequence[float | None], share: float) -> float:
     """A bar that about `share` of new photos fall under. With few values it lies below them all."""
     ordered = np.sort(np.array(values, float))
     if share * len(ordered) >= 1:

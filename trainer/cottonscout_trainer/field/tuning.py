@@ -43,7 +43,7 @@ _LOSSES = {
 }
 
 
-class _Optimiser(keras.optimizers.AdamW):
+class StagedAdamW(keras.optimizers.AdamW):
     """Moves the pretrained layers more slowly than the new ones."""
 
     def __init__(self, stage: Stage) -> None:
@@ -95,7 +95,7 @@ def tune(
 ) -> Curves:
     """Train every output of `model`, going on from `checkpoint` if an earlier run left one."""
     model.compile(
-        _Optimiser(stage),
+        StagedAdamW(stage),
         loss={name: _LOSSES[name][0] for name in model.output},
         loss_weights={name: _LOSSES[name][1] for name in model.output},
     )
