@@ -92,6 +92,15 @@ def test_a_large_leak_is_split_again_unless_it_is_kept(with_copies):
     assert again.content != kept.content
 
 
+def test_only_a_kept_leak_lets_val_be_set_aside_by_photo(drawn_photos):
+    samples = [replace(s, group=min(s.allowed), split="train") for s in read_dataset(drawn_photos).samples]
+    dataset = read_dataset(drawn_photos).only(samples)
+    with pytest.raises(DataError, match="too few different photos"):
+        make_plan(dataset, keep_split=True)
+    plan = make_plan(dataset.only([replace(samples[0], split="test"), *samples[1:]]), keep_split=True)
+    assert (plan.leaky, plan.dataset.counts()["mildew"]) == (True, {"train": 8, "val": 2})
+
+
 def test_unsplit_photos_follow_their_copies(with_copies):
     dataset = with_copies(2, "val")
     plan = make_plan(

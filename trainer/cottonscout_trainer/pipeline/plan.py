@@ -69,12 +69,13 @@ def make_plan(
     require_classes_in_train(audit.dataset)
 
     dataset, notes = audit.dataset, []
-    if audit.crossing_groups and keep_split:
+    leaky = keep_split and bool(audit.crossing_groups)
+    if leaky:
         notes.append("Kept the leaking split, as asked: every figure from it is marked leaky.")
     elif audit.crossing_groups:
         dataset, note = _mended(dataset, seed)
         notes.append(note)
-    dataset, note = _completed(dataset, seed, with_test)
+    dataset, note = _completed(dataset, seed, with_test, leaky)
     notes += filter(None, [note])
     require_classes_in_train(dataset)
     for split in SPLITS[1 : 3 if with_test else 2]:
@@ -87,9 +88,7 @@ def make_plan(
     for note in notes:
         log.warning("%s", note)
 
-    masks, negatives = (
-        _completed(Dataset((), tuple(kind)), seed, False)[0].samples for kind in (masks, negatives)
-    )
+    masks, negatives = (_completed(Dataset((), tuple(kind)), seed)[0].samples for kind in (masks, negatives))
     described: list[Any] = [extras, [(info.name, info.healthy) for info in dataset.classes]]
     for kind in (dataset.samples, masks, negatives):
         described.append(
@@ -97,7 +96,6 @@ def make_plan(
         )
     described.append([sample.group for sample in dataset.samples])
     content = hashlib.sha256(msgspec.json.encode(described)).hexdigest()
-    leaky = keep_split and bool(audit.crossing_groups)
     return Plan(dataset, audit, masks, negatives, seed, leaky, tuple(notes), content)
 
 
@@ -138,25 +136,25 @@ def _groups_together(dataset: Dataset) -> Dataset:
     return dataset.only(replace(sample, split=furthest.get(sample.group)) for sample in dataset.samples)
 
 
-def _completed(dataset: Dataset, seed: int, with_test: bool) -> tuple[Dataset, str]:
+def _completed(
+    dataset: Dataset, seed: int, with_test: bool = False, leaky: bool = False
+) -> tuple[Dataset, str]:
     """Photos without a split follow their group or else train, which gives up any split that is missing."""
     samples = [
         replace(sample, split=sample.split or placed.split or "train")
         for sample, placed in zip(dataset.samples, _groups_together(dataset).samples, strict=True)
     ]
     present = {sample.split for sample in samples}
-    val, test = (
-        0.0 if "val" in present else VAL_SHARE,
-        TEST_SHARE if with_test and "test" not in present else 0.0,
-    )
+    val = 0.0 if "val" in present else VAL_SHARE
+    test = TEST_SHARE if with_test and "test" not in present else 0.0
     if not (val or test):
         return dataset.only(samples), ""
-    carved = iter(
-        split_by_group(dataset.only(s for s in samples if s.split == "train"), val, test, seed).samples
-    )
+    # A leaking split is kept to follow a paper, whose training set holds some copy of every scene.
+    pool = (replace(s, group=str(s.path)) if leaky else s for s in samples if s.split == "train")
+    carved = (sample.split for sample in split_by_group(dataset.only(pool), val, test, seed).samples)
     made = " and ".join(f"{share:.0%} for {name}" for name, share in (("val", val), ("test", test)) if share)
-    note = f"Set aside {made} from the training photos, by group."
-    return dataset.only(next(carved) if s.split == "train" else s for s in samples), note
+    note = f"Set aside {made} from the training photos, by {'photo' if leaky else 'group'}."
+    return dataset.only(replace(s, split=next(carved)) if s.split == "train" else s for s in samples), note
 
 
 def _photos_by_class(dataset: Dataset) -> Counter[str]:
