@@ -1,5 +1,6 @@
 """The backup: a zip of records, walks, classes, photos and masks. `merging` reads it."""
 
+import io
 import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -9,15 +10,17 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
+from PIL import Image
 
 from cottonscout.exports.job import Job
 from cottonscout.logbook.database import FORMAT
-from cottonscout.logbook.records import Entry, Leg, Model
+from cottonscout.logbook.records import Entry, Leg, Model, Record
 
 INDEX_NAME = "logbook.json"
 RECORDS_NAME = "records.jsonl"
 PHOTO_NAME = "photos/{}.jpg"
 MASK_NAME = "masks/{}.png"
+MAX_SIDE = 8192
 
 
 class Index(Struct, frozen=True, kw_only=True):
@@ -29,7 +32,15 @@ class Index(Struct, frozen=True, kw_only=True):
 
 def write(job: Job, path: Path) -> int:
     tables = job.log.tables
-    entries = map(job.log.entry, job.records(deleted=None))
+
+    def restorable(record: Record) -> Entry:
+        """A backup that `import` would refuse must fail now, not on the day that it is needed."""
+        entry = job.log.entry(record)
+        if fault := "its walk is missing" if record.walk and record.field is None else picture_fault(entry):
+            raise tables.damaged(f"record {record.short_id}: {fault}")
+        return entry
+
+    entries = map(restorable, job.records(deleted=None))
     return write_archive(path, entries, lambda: (tables.legs(), tables.models().values()))
 
 
@@ -60,3 +71,13 @@ def write_archive(
             lines.seek(0)
             shutil.copyfileobj(lines, member)
     return written
+
+
+def picture_fault(entry: Entry) -> str | None:
+    for name, content, kind in (("photo", entry.photo, "JPEG"), ("mask", entry.mask, "PNG")):
+        try:
+            if content is not None and max(Image.open(io.BytesIO(content), formats=[kind]).size) > MAX_SIDE:
+                return f"its {name} is over {MAX_SIDE} pixels a side"
+        except (OSError, ValueError, TypeError, Image.DecompressionBombError):
+            return f"its {name} is not a readable {kind}"
+    return None

@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
-from PIL import Image
 
-from cottonscout.exports.archive import INDEX_NAME, MASK_NAME, PHOTO_NAME, RECORDS_NAME, Index
+from cottonscout.exports.archive import INDEX_NAME, MASK_NAME, PHOTO_NAME, RECORDS_NAME, Index, picture_fault
 from cottonscout.logbook.database import LogError, check_format
 from cottonscout.logbook.records import Entry, Record
 from cottonscout.logbook.text import one_line
@@ -18,7 +17,6 @@ from cottonscout.logbook.text import one_line
 MAX_INDEX_BYTES = 64 << 20
 MAX_RECORD_BYTES = 1 << 20
 MAX_PICTURE_BYTES = 16 << 20
-MAX_SIDE = 8192
 MAX_EXPANSION = 100
 
 # Only these two methods unpack in bounded steps, and zip programs use no others by default.
@@ -121,13 +119,3 @@ class ArchiveReader:
         except _FAULTS as error:
             cause = one_line(str(error))[:300]  # It may quote the archive.
             raise LogError(f"{self.path} is not a sound archive of a log: {where}{cause}") from error
-
-
-def picture_fault(entry: Entry) -> str | None:
-    for name, content, kind in (("photo", entry.photo, "JPEG"), ("mask", entry.mask, "PNG")):
-        try:
-            if content is not None and max(Image.open(io.BytesIO(content), formats=[kind]).size) > MAX_SIDE:
-                return f"its {name} is over {MAX_SIDE} pixels a side"
-        except (OSError, ValueError, Image.DecompressionBombError):
-            return f"its {name} is not a readable {kind}"
-    return None

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from cottonscout.exports.archive import write_archive
-from cottonscout.exports.archive_reader import picture_fault
+from cottonscout.exports.archive import picture_fault, write_archive
 from cottonscout.exports.job import Progress, no_progress
 from cottonscout.logbook.database import LogError, check_format
 from cottonscout.logbook.edits import Stored

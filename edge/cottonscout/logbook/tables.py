@@ -49,7 +49,7 @@ class Tables(Database):
             values,
         )
         with self.explained():
-            return {number: replace(_decode_record(body), field=field) for number, body, field in rows}
+            return {number: replace(_decode_record(body or ""), field=field) for number, body, field in rows}
 
     def record(self, record_id: str) -> Record | None:
         return next(iter(self.records_where("records.id = ?", [record_id])), None)
@@ -107,7 +107,7 @@ class Tables(Database):
     def _bodies(self, kind: type[Stored], query: str, values: Sequence[object] = ()) -> list[Stored]:
         decode = msgspec.json.Decoder(kind).decode
         with self.explained():
-            return [decode(body) for (body,) in self.run(query, values)]
+            return [decode(body or "") for (body,) in self.run(query, values)]
 
 
 def as_json(value: object) -> str:

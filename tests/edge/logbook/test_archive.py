@@ -221,3 +221,11 @@ def test_damage_anywhere_is_refused_or_harmless(where, junk):
             stream.seek(int(where**0.2 * path.stat().st_size))  # Mostly near the end, where the directory is.
             stream.write(junk)
         imports_whole_or_not_at_all(path)
+
+
+@pytest.mark.parametrize("damage", ["UPDATE pictures SET photo = zeroblob(99)", "DELETE FROM legs"])
+def test_a_backup_that_could_not_be_restored_is_not_written(add, log, other, damage):
+    add()
+    log.tables.run(damage)
+    with pytest.raises(LogError, match="is damaged"):
+        carry(log, other)
