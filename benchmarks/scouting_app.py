@@ -67,13 +67,13 @@ class RunningApp:
                     self._seen.set()
                 tail = (tail + chunk)[-20:]
 
-    def press(self, key: str, answer: bytes = b"", timeout_s: float = 60) -> float:
+    def press(self, key: str, answer: bytes = b"") -> float:
         """Milliseconds from the key to its answer."""
         self._wanted = re.compile(answer)
         self._seen.clear()
         start = time.perf_counter()
         os.write(self._terminal, key.encode())
-        if not self._seen.wait(timeout_s):
+        if not self._seen.wait(300):
             raise click.ClickException(f"the app did not answer {key!r} with {answer!r}")
         self._wanted = None
         return 1e3 * (time.perf_counter() - start)
@@ -105,7 +105,7 @@ def running_app(video: str, size: str, options: tuple[str, ...]) -> Iterator[Run
         )
         try:
             app = RunningApp(process, ours, rows)
-            app.press("", rb"A new walk", timeout_s=300)
+            app.press("", rb"A new walk")
             yield app
         finally:
             process.terminate()

@@ -116,10 +116,10 @@ class Recorder:
 
     def correct(self, record_id: str, label: str | None) -> Notice:
         before = self._log.get(record_id)
-        after = self._log.correct(record_id, label)
+        after = self._log.correct(record_id, label, new=True)
         earlier = before.correction.label if before.correction else None
         self._undo.append(
-            (f"it is {self._title(before)} again", lambda: self._log.correct(record_id, earlier))
+            (f"it is {self._title(before)} again", lambda: self._log.correct(record_id, earlier, new=True))
         )
         done = {"confirmed": "Confirmed as", "corrected": "Corrected to", None: "Back to the model's answer:"}
         return Notice(f"{done[after.review]} {self._title(after)}", "good")

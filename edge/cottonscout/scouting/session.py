@@ -1,6 +1,8 @@
 """One run of the app: the viewfinder, captures and the log, none of which makes the caller wait."""
 
+import os
 import queue
+import sys
 import threading
 import time
 from collections import deque
@@ -171,6 +173,8 @@ class Session:
         return diagnosis
 
     def _work(self) -> None:
+        if sys.platform == "linux":  # There it lowers only this thread, so keys come before a capture.
+            os.nice(5)
         check_at = time.monotonic() + CHECK_EVERY_S
         while True:
             if time.monotonic() >= check_at:

@@ -1,19 +1,24 @@
 """The app: its theme, the keys that work everywhere, and the session's news."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
+from textual.filter import LineFilter
 from textual.message import Message
 
 from cottonscout.scouting.notices import Notice
 from cottonscout.scouting.session import Session
 from cottonscout.settings import save_settings
 from cottonscout.tui.screens.help import HelpScreen
+from cottonscout.tui.screens.history import HistoryScreen
 from cottonscout.tui.screens.page import Page
 from cottonscout.tui.screens.scout import ScoutScreen
-from cottonscout.tui.themes import THEMES, theme_name
+from cottonscout.tui.screens.summary import SummaryScreen
+from cottonscout.tui.themes import THEMES, NoBoldBlack, theme_name
+
+_NO_BOLD_BLACK = NoBoldBlack()
 
 
 class Noticed(Message):
@@ -27,8 +32,8 @@ class ScoutApp(App[None]):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-low"), (40, "-tall")]  # noqa: RUF012
+    # Kept once they are built, which makes them several times quicker to open again.
+    SCREENS: ClassVar = {"history": HistoryScreen, "summary": SummaryScreen}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("t", "switch_theme", "Theme"),
         Binding("question_mark", "help", "Help"),
@@ -52,6 +57,9 @@ class ScoutApp(App[None]):
         await self.push_screen(ScoutScreen())
         self.session.on_notice = lambda notice: self.post_message(Noticed(notice))
         self._start()
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *[_NO_BOLD_BLACK] * self.native_ansi_color]
 
     def on_noticed(self, message: Noticed) -> None:
         if message.notice.chime:

@@ -10,7 +10,8 @@ from rich.color import Color
 from cottonscout.photos import Pixels
 
 # Indexed by which quarters take the foreground: 1 top left, 2 top right, 4 bottom left, 8 bottom right.
-_BLOCKS = np.array([ord(block) for block in " ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█"])
+BLOCKS = " ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█"
+_BLOCK_CODES = np.array([ord(block) for block in BLOCKS])
 _QUARTERS = np.array([1, 2, 4, 8], np.uint8)[:, None, None]
 _LUMA = np.array([0.3, 0.59, 0.11], np.float32)
 _DITHER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]]) / 16 - 0.5
@@ -49,19 +50,15 @@ def _quarter_blocks(image: Pixels, marks: np.ndarray) -> tuple[Pixels, Pixels, n
     count = lighter.sum(0, dtype=np.float32)[..., None]
     light = (quarters * lighter[..., None]).sum(0)
     front, back = light / np.maximum(count, 1), (quarters.sum(0) - light) / np.maximum(4 - count, 1)
-    blocks = np.where(marks, marks, _BLOCKS[(lighter * _QUARTERS).sum(0)])
+    blocks = np.where(marks, marks, _BLOCK_CODES[(lighter * _QUARTERS).sum(0)])
     return front.astype(np.uint8), back.astype(np.uint8), blocks
 
 
 def _half_blocks(image: Pixels, marks: np.ndarray) -> list[np.ndarray]:
     """For a console: its font has no quarter blocks, and only the foreground can be bright."""
     rows, columns = marks.shape
-    halves = cv2.resize(image, (columns, 2 * rows), interpolation=cv2.INTER_AREA).astype(np.float32)
-    # A leaf's muted green is nearer to the console's grey than to its green.
-    grey = (halves * _LUMA).sum(2, keepdims=True)
-    dither = np.tile(_DITHER, (rows // 2 + 1, columns // 4 + 1))[: 2 * rows, :columns, None]
-    vivid = (grey + 2.5 * (halves - grey) + 40 * dither).clip(0, 255).astype(np.uint8)
-    colours = _nearest(vivid, _CONSOLE_COLOURS)
+    halves = cv2.resize(image, (columns, 2 * rows), interpolation=cv2.INTER_AREA)
+    colours = _nearest(_vivid(halves), _CONSOLE_COLOURS)
     top, bottom = colours[::2], colours[1::2]
     front, back = np.maximum(top, bottom), np.minimum(top, bottom)
     blocks = np.select([marks > 0, top == bottom, top > bottom], [marks, ord("█"), ord("▀")], ord("▄"))
@@ -70,7 +67,15 @@ def _half_blocks(image: Pixels, marks: np.ndarray) -> list[np.ndarray]:
 
 
 def _of_256(image: Pixels) -> np.ndarray:
-    return _nearest(image, _fixed_colours()).astype(np.uint8) + 16
+    return _nearest(image, _fixed_colours()) + 16
+
+
+def _vivid(image: np.ndarray) -> Pixels:
+    """Saturated and dithered: of sixteen colours, the one nearest to a leaf's muted green is a grey."""
+    height, width = image.shape[:2]
+    grey = (image * _LUMA).sum(2, keepdims=True)
+    dither = np.tile(_DITHER, (height // 4 + 1, width // 4 + 1))[:height, :width, None]
+    return (grey + 2.5 * (image - grey) + 24 * dither).clip(0, 255).astype(np.uint8)
 
 
 @cache

@@ -38,7 +38,7 @@ def with_mask(frame: Pixels, mask: Pixels | None, columns: int, rows: int) -> Pa
     image = np.where(leaf[..., None], image, image // 2)
     image[lesion] = 0.6 * image[lesion] + 0.4 * np.array(LESION_COLOUR)
     image[cv2.dilate(leaf, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > leaf] = OUTLINE_COLOUR
-    marks[_mostly(lesion)] = ord(LESION_MARK)
+    marks[_half_set(lesion)] = ord(LESION_MARK)
     return image, marks
 
 
@@ -53,10 +53,10 @@ def with_evidence(frame: Pixels, explanation: Explanation, columns: int, rows: i
         shown = sign * strength >= MIN_SHOWN_STRENGTH
         opacity = 0.3 + 0.45 * np.abs(strength[shown, None])
         image[shown] = image[shown] * (1 - opacity) + opacity * colour
-        marks[_mostly(shown)] = ord(mark)
+        marks[_half_set(shown)] = ord(mark)
     return image, marks
 
 
-def _mostly(pixels: np.ndarray) -> np.ndarray:
-    """The cells with at least three of their four pixels set."""
-    return np.sum([pixels[y::2, x::2] for y in (0, 1) for x in (0, 1)], axis=0) >= 3
+def _half_set(pixels: np.ndarray) -> np.ndarray:
+    """The cells with at least two of their four pixels set."""
+    return np.sum([pixels[y::2, x::2] for y in (0, 1) for x in (0, 1)], axis=0) >= 2

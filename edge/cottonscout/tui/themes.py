@@ -1,12 +1,22 @@
 """Dark, and black on white for sunlight; each also in the sixteen colours of a console."""
 
+from rich.segment import Segment
+from rich.style import Style
+from textual.color import Color
+from textual.filter import LineFilter
 from textual.theme import BUILTIN_THEMES, Theme
 
-# The verdict's colours are from Okabe and Ito's palette, which colour-blind people can tell apart.
-_VERDICTS = {"healthy": "#3ccf9e", "affected": "#ff9a57", "unsure": "#f0e442", "on-verdict": "#000000"}
+_VERDICTS = {
+    "healthy": "#3ccf9e",
+    "affected": "#ff9a57",
+    "on-affected": "#000000",
+    "unsure": "#f0e442",
+    "on-verdict": "#000000",
+}
 _CONSOLE_VERDICTS = {
     "healthy": "ansi_green",
-    "affected": "ansi_magenta",
+    "affected": "ansi_red",
+    "on-affected": "ansi_bright_white",
     "unsure": "ansi_cyan",
     "on-verdict": "ansi_black",
 }
@@ -58,6 +68,19 @@ THEMES = (
         "ansi_bright_white",
     ),
 )
+
+
+class NoBoldBlack(LineFilter):
+    """A console shows bold as bright, which turns black into a faint grey."""
+
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [
+            Segment(
+                words,
+                style + Style(bold=False) if style and style.color and style.color.number == 0 else style,
+            )
+            for words, style, _ in segments
+        ]
 
 
 def theme_name(sunlight: bool, color_system: str | None) -> str:

@@ -7,6 +7,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
+from textual.events import Resize
 
 from cottonscout.errors import PhotoError
 from cottonscout.logbook import Logbook, Record
@@ -43,6 +44,9 @@ class _Sheet:
         return self.records[self.index - self.first]
 
 
+_NO_SHEET = _Sheet(0, 0, 0, [], Catalogue({}))
+
+
 def _read_sheet(log: Logbook, index: int, rows: int) -> _Sheet:
     total = log.count()
     index = max(0, min(index, total - 1))
@@ -60,6 +64,7 @@ def _read_sheet(log: Logbook, index: int, rows: int) -> _Sheet:
 
 class HistoryScreen(Page):
     HEADING = "History"
+    HINT = "(x) marks a spot check, which does not count towards incidence."
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "step(-1)"),
         Binding("down", "step(1)"),
@@ -83,7 +88,7 @@ class HistoryScreen(Page):
     def __init__(self) -> None:
         super().__init__()
         self._list, self._picture, self._details = RecordList(), Picture(), RecordDetails()
-        self._sheet = _Sheet(0, 0, 0, [], Catalogue({}))
+        self._sheet = _NO_SHEET
         self._index = 0
         self._masked = True
 
@@ -94,7 +99,13 @@ class HistoryScreen(Page):
                 yield self._picture
                 yield self._details
 
-    def on_resize(self) -> None:
+    def open(self) -> None:
+        super().open()
+        self._index, self._sheet = 0, _NO_SHEET
+        if self.is_mounted:
+            self._reload()
+
+    def on_resize(self, event: Resize) -> None:
         self.call_after_refresh(self._reload)
 
     def hear(self, notice: Notice) -> None:
@@ -121,7 +132,9 @@ class HistoryScreen(Page):
             self._picture.show(sheet.photo, partial(with_mask, sheet.photo, mask))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self._sheet.records) or not action.startswith("leaf_")
+        # Not while the next leaf is loading, or the key would change the one before it.
+        shown = bool(self._sheet.records) and self._index == self._sheet.index
+        return shown or not action.startswith("leaf_")
 
     def on_record_list_clicked(self, message: RecordList.Clicked) -> None:
         self.action_step(self._sheet.first + message.row - self._index)
@@ -156,12 +169,17 @@ class HistoryScreen(Page):
         choices: list[Choice] = [
             (info.display_name, partial(self._correct, record, info.name)) for info in classes
         ]
+        choices.append(("Something else...", partial(self._ask_for_condition, record)))
         if record.correction:
             choices.append(("Back to the model's answer", partial(self._correct, record, None)))
         picture = Picture()
         if sheet.photo is not None:
             picture.show(sheet.photo, partial(with_mask, sheet.photo, None))
         self.app.push_screen(ChooseScreen("Correct", "What does this leaf have?", choices, beside=picture))
+
+    def _ask_for_condition(self, record: Record) -> None:
+        question = "Name the condition, such as jassid damage:"
+        self.app.push_screen(ChooseScreen("Correct", question, on_typed=partial(self._correct, record)))
 
     def action_leaf_confirm(self) -> None:
         record = self._sheet.record

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.events import Resize
+from textual.geometry import Size
 from textual.screen import Screen
 
 from cottonscout.errors import CottonscoutError
@@ -29,6 +31,8 @@ class Page(Screen[None]):
     def __init__(self) -> None:
         super().__init__()
         self.title_bar, self.notice_line = TitleBar(self.HEADING), NoticeLine(self.HINT)
+        # Textual's breakpoints apply only after a first layout, so every screen would be styled twice.
+        self._fit(self.app.size)
 
     @property
     def scout_app(self) -> "ScoutApp":
@@ -46,6 +50,18 @@ class Page(Screen[None]):
 
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError
+
+    def open(self) -> None:
+        """Show a page that may have been shown before."""
+        self.notice_line.reset()
+        self.app.push_screen(self)
+
+    def on_resize(self, event: Resize) -> None:
+        self._fit(event.size)
+
+    def _fit(self, size: Size) -> None:
+        self.set_class(size.width >= 120, "-wide")
+        self.set_class(size.height >= 40, "-tall")
 
     def hear(self, notice: Notice) -> None:
         """Something has happened, which may have changed the log."""

@@ -56,7 +56,7 @@ class ScoutScreen(Page):
         Binding("h", "history", "History"),
         Binding("s", "summary", "Summary"),
         Binding("b", "benchmark", "Benchmark"),
-        Binding("t", "app.switch_theme", "Sunlight"),
+        Binding("t", "app.switch_theme", "Theme"),
         Binding("question_mark", "app.help", "Help", key_display="?"),
         Binding("q", "app.quit", "Quit"),
     ]
@@ -201,10 +201,10 @@ class ScoutScreen(Page):
         self.load(self.session.log.fields, partial(choose_field, self))
 
     def action_history(self) -> None:
-        self.app.push_screen(HistoryScreen())
+        self.app.get_screen("history", HistoryScreen).open()
 
     def action_summary(self) -> None:
-        self.app.push_screen(SummaryScreen())
+        self.app.get_screen("summary", SummaryScreen).open()
 
     def action_benchmark(self) -> None:
         self.app.push_screen(BenchmarkScreen())

@@ -6,6 +6,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
+from textual.events import Resize
 
 from cottonscout.logbook.summary import FieldSummary, summarise_fields
 from cottonscout.logbook.text import name_key
@@ -37,14 +38,14 @@ class SummaryScreen(Page):
     def compose_body(self) -> ComposeResult:
         yield VerticalScroll(self._figures, id="body", classes="article")
 
-    def on_mount(self) -> None:
-        self._open(self.session.recorder.tally.field)
+    def on_screen_resume(self) -> None:
+        self._read_field(self.session.recorder.tally.field)
 
-    def on_resize(self) -> None:
+    def on_resize(self, event: Resize) -> None:
         if self._field:
             self.action_step(0)
 
-    def _open(self, wanted: str | None) -> None:
+    def _read_field(self, wanted: str | None) -> None:
         log, grades = self.session.log, self.session.settings.grades
 
         def read() -> tuple[list[str], list[FieldSummary]]:
@@ -57,7 +58,9 @@ class SummaryScreen(Page):
     def _show(self, loaded: tuple[list[str], list[FieldSummary]]) -> None:
         self._names, fields = loaded
         if not fields:
+            self._field = None
             self._figures.show(_EMPTY)
+            self.title_bar.show(self.HEADING)
             return
         self._field = field = fields[0]
         self._place = field.walks.index(field.latest)
@@ -75,7 +78,7 @@ class SummaryScreen(Page):
 
     def action_next_field(self) -> None:
         if self._field and self._field.name in self._names:
-            self._open(self._names[(self._names.index(self._field.name) + 1) % len(self._names)])
+            self._read_field(self._names[(self._names.index(self._field.name) + 1) % len(self._names)])
 
     def action_report(self) -> None:
         if self._field:

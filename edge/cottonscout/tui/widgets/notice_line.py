@@ -23,7 +23,10 @@ class NoticeLine(Panel):
             self._timer.stop()
         self._put(notice)
         if notice.tone != "fault":
-            self._timer = self.set_timer(SHOW_S, lambda: self._put(Notice(self._hint)))
+            self._timer = self.set_timer(SHOW_S, self.reset)
+
+    def reset(self) -> None:
+        self._put(Notice(self._hint))
 
     def _put(self, notice: Notice) -> None:
         self.set_classes(notice.tone)

@@ -27,7 +27,7 @@ def cell(words: str, width: int) -> str:
 
 def bar(share: float, width: int) -> Content:
     filled = round(share * width)
-    return text(("█" * filled, "$accent"), ("·" * (width - filled), "$faint"))
+    return text(("■" * filled, "$accent"), ("·" * (width - filled), "$faint"))
 
 
 class Panel(Static):

@@ -19,7 +19,7 @@ class RecordList(Panel):
     def show_records(self, records: Sequence[Record], chosen: int, catalogue: Catalogue) -> None:
         rows = []
         for row, record in enumerate(records):
-            flags = [record.review, "spot" if record.kind == "spot_check" else None]
+            flags = [record.review, "(x)" if record.kind == "spot_check" else None]
             tail = " ".join(filter(None, flags))
             title = cell(catalogue.title(record), self.size.width - 15 - len(tail))
             line = f"{'>' if row == chosen else ' '}{record.time:%d %b %H:%M} {title} {tail}"

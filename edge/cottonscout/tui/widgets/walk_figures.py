@@ -19,7 +19,7 @@ from cottonscout.tui.widgets.panel import Panel, Part, cell, lines, text
 from cottonscout.tui.widgets.table import table
 
 _HEADINGS = (
-    *("Condition", "Leaves", "Inci-\ndence", "95%\ninterval", "Unsure\nboth ways"),
+    *("Condition", "No.", "Inci-\ndence", "95%\ninterval", "Unsure\nboth ways"),
     *("Mean\nseverity", "Index", "Since\nlast walk"),
 )
 _WALKS_SHOWN = 8
@@ -59,7 +59,7 @@ class WalkFigures(Panel):
 
 
 def _name(finding: Finding) -> str:
-    return finding.info.display_name + "*" * finding.weak
+    return "*" * finding.weak + finding.info.display_name
 
 
 def _row(finding: Finding) -> list[str]:
