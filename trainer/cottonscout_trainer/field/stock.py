@@ -67,8 +67,8 @@ class Stock:
         self.masks[row][..., missing] = (255 * layers[..., missing]).round()
         self.marked[row] = True
         if missing[0]:
-            sure, possible = (probabilities[..., 0] > 0.9).mean(), (probabilities[..., 0] > 0.1).mean()
-            self.cuttable[row] = sure > max(0.03, 0.8 * possible)
+            sure, possible = (probabilities[..., 0] > 0.8).mean(), (probabilities[..., 0] > 0.2).mean()
+            self.cuttable[row] = sure > max(0.03, 0.75 * possible)
 
     def bare_ground(self) -> list[tuple[int, int, int]]:
         """Corners of the crop's photos with nothing green in them, as row, top and left."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from keras import layers
+from keras import layers, ops
 
 
 def fine_features(image: Any, widths: Sequence[int] = (16, 32, 48)) -> list[Any]:
@@ -23,7 +23,8 @@ def decode_mask(features: Sequence[Any], widths: Sequence[int]) -> Any:
         merged = layers.Conv2D(width, 1, name=f"mask{level}_side")(feature)
         if x is not None:
             coarse = layers.Conv2D(width, 1, use_bias=False, name=f"mask{level}_up")(x)
-            merged = merged + layers.Resizing(*feature.shape[1:3])(coarse)
+            # Not `layers.Resizing`, which switches every later layer to training in a plain call.
+            merged = merged + ops.image.resize(coarse, feature.shape[1:3])
         x = _conv(layers.ReLU()(merged), width, 3, f"mask{level}")
     # Each cell gives its 2 x 2 pixels. XNNPACK runs this quicker than the equal transposed convolution.
     height, width = features[0].shape[1:3]
