@@ -32,9 +32,11 @@ pip=$work/tools/bin/pip
 "$pip" install --quiet uv
 # pip would judge each requirement's markers by this host. uv judges them by the device.
 printf '%s\n' pip "${pins[@]}" >"$work/pins.in"
+# LiteRT asks for this backport on every Python. From 1.3 it refuses 3.11, which pip heeds and uv does not.
+echo "backports-strenum<1.3" >"$work/limits.txt"
 "$work/tools/bin/uv" pip compile --quiet "$checkout/pyproject.toml" "$work/pins.in" --extra "$extras" \
     --python-version "$python_version" --python-platform "$target" --only-binary :all: --no-binary lime \
-    --no-annotate --no-header --output-file "$work/all.txt"
+    --constraint "$work/limits.txt" --no-annotate --no-header --output-file "$work/all.txt"
 grep -v '^lime==' "$work/all.txt" >"$work/wheels.txt"
 "$pip" download --quiet --no-deps --only-binary :all: --python-version "$python_version" "${tags[@]}" \
     --requirement "$work/wheels.txt" --dest "$made/wheels"

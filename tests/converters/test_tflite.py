@@ -79,6 +79,29 @@ def test_dynamic_keeps_a_scale_for_each_channel_in_a_form_that_old_runtimes_load
     assert not outside_xnnpack(content)
 
 
+def test_int8_keeps_quiet_channels_through_every_kind_of_layer(tmp_path):
+    rng = np.random.default_rng(0)
+    keras.utils.set_random_seed(0)
+    gains = np.logspace(-1.5, 0, 8)
+    image = keras.Input((8, 8, 3))
+    first, last = layers.Conv2D(8, 3, activation="relu"), layers.Dense(8, use_bias=False)
+    middle = layers.DepthwiseConv2D(3, padding="same")
+    uneven = first(layers.Rescaling(1 / 128, -1)(image))
+    pooled = layers.GlobalAveragePooling2D()(layers.Resizing(12, 12)(uneven + middle(uneven)))
+    # Scaling a channel would move the point at which this layer saturates.
+    capped = layers.Conv2D(2, 1)(layers.Conv2D(8, 1, activation="relu6")(image))
+    model = keras.Model(image, {"logits": last(pooled), "capped": capped})
+    first.set_weights([rng.normal(size=(3, 3, 3, 8)) * gains, gains])
+    last.set_weights([np.diag(1 / gains)])
+    images = rng.integers(0, 256, (20, 8, 8, 3), np.uint8)
+
+    content = to_tflite(model, "int8", images)
+    wanted = model(images.astype(np.float32), training=False)
+    for name, limit in {"logits": 0.012, "capped": 0.02}.items():
+        got = np.array([run(content, pixels, tmp_path)[name] for pixels in images])
+        assert np.linalg.norm(got - wanted[name]) < limit * np.linalg.norm(wanted[name])
+
+
 @pytest.mark.parametrize("tier", ["fast", "careful"])
 def test_the_shipped_files_run_wholly_in_xnnpack_and_suit_old_runtimes(tier):
     shipped = Bundle.open()
@@ -95,7 +118,7 @@ def test_a_faithful_int8_file_is_kept_with_the_float_models_answers(bundle, mode
 
 
 def test_a_network_that_collapses_in_int8_gets_the_next_safer_precision(make_model, photos, tmp_path):
-    tier, (int8, dynamic) = convert_tier(make_model(outlier=1000), tmp_path, "fast", "int8", photos)
+    tier, (int8, dynamic) = convert_tier(make_model(outlier=10_000), tmp_path, "fast", "int8", photos)
     assert int8.accuracy < 0.5 < int8.float_accuracy
     assert "of the accuracy" in int8.faults[0]
     assert (dynamic.faults, dynamic.accuracy) == ((), dynamic.float_accuracy)
@@ -109,6 +132,6 @@ def test_a_file_that_crashes_the_runtime_is_only_refused(make_model, photos, tmp
 
 
 def test_nothing_is_written_when_no_precision_passes(make_model, tmp_path):
-    with pytest.raises(ConversionError, match="float16 .*; float32 gives values that are not numbers"):
+    with pytest.raises(ConversionError, match=r"float16 .*; float32 gives values that are not numbers"):
         convert_tier(make_model(outlier=np.inf), tmp_path, "fast", "float16", Photos())
     assert not any(tmp_path.iterdir())

@@ -10,8 +10,8 @@ from cottonscout.drawn import check_leaves
 from cottonscout.photos import Pixels
 from cottonscout.preprocess import network_input
 
-# Rounding stays well below these; swapped colours or a faulty kernel go above them.
-_MAX_FLOAT_DEVIATION, _MAX_8_BIT_DEVIATION = 0.1, 0.35
+# Rounding to 8 bits moves the shipped networks by 0.05 to 0.15, and swapping red and blue by over 0.3.
+_MAX_FLOAT_DEVIATION, _MAX_8_BIT_DEVIATION = 0.1, 0.3
 # Logits that are all but equal say nothing, and should not magnify rounding.
 _MIN_SPREAD = 0.25
 
