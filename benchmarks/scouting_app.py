@@ -36,7 +36,7 @@ from cottonscout.photos import read_photo
 # A key, its name, and words that reach the terminal only once it has been answered.
 TOUR = (
     (" ", "space", rb"Saving a|Saved"),
-    ("u", "undo", rb"Undone|Nothing to undo"),
+    ("u", "undo", rb"Undoing|Undone|Nothing to undo"),
     ("x", "spot check", rb"Saving a|Saved"),
     ("a", "auto", rb"Auto is on"),
     ("a", "auto", rb"Auto is off"),

@@ -10,6 +10,7 @@ from cottonscout.manifest import TierName
 
 Shedding = Literal["slow", "hot"]
 
+MAX_FPS = 30
 FRAME_WINDOW = 15
 SHARE_OF_BUDGET = 0.8
 """Frames start this share of the budget apart, and a slow device has recovered once they fit in it."""
@@ -78,7 +79,7 @@ class Governor:
         demoted = best_ms > self.budgets.capture_ms and self.frame_tier != self.best_tier
         return Plan(
             frame_ms=frame_ms,
-            interval_s=interval_ms * (HOT_SLOWDOWN if self._hot else 1) / 1e3,
+            interval_s=max(interval_ms, 1e3 / MAX_FPS) * (HOT_SLOWDOWN if self._hot else 1) / 1e3,
             shedding="hot" if self._hot else "slow" if self._slow else None,
             capture_tier=self.frame_tier if demoted else self.best_tier,
             capture_ms=frame_ms if demoted else best_ms,

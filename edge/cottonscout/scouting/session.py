@@ -107,6 +107,7 @@ class Session:
             self._capture = None
             return self.recorder.undo()
 
+        self.on_notice(Notice("Undoing..."))
         self.submit(job)
 
     def shown_capture(self, view: View) -> Capture | None:

@@ -11,6 +11,7 @@ from textual.message import Message
 from cottonscout.scouting.notices import Notice
 from cottonscout.scouting.session import Session
 from cottonscout.settings import save_settings
+from cottonscout.tui.screens.guide import GuideScreen
 from cottonscout.tui.screens.help import HelpScreen
 from cottonscout.tui.screens.history import HistoryScreen
 from cottonscout.tui.screens.page import Page
@@ -33,7 +34,7 @@ class ScoutApp(App[None]):
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
     # Kept once they are built, which makes them several times quicker to open again.
-    SCREENS: ClassVar = {"history": HistoryScreen, "summary": SummaryScreen}
+    SCREENS: ClassVar = {"guide": GuideScreen, "history": HistoryScreen, "summary": SummaryScreen}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("t", "switch_theme", "Theme"),
         Binding("question_mark", "help", "Help"),

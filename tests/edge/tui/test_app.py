@@ -90,6 +90,13 @@ async def test_hints_weak_evidence_and_a_camera_that_comes_back(run, scouting, s
             await see(pilot, words)
         await pilot.press("g")
         await see(pilot, "Seen on few photos.")
+        scouting.camera.shown = Frame(paint_leaf(spot=0.2))
+        await pilot.press("escape")
+        await see(pilot, "Spot ·")
+        await pilot.press("g")
+        await see(pilot, "Yellow patches.")
+        await pilot.press("down")
+        await see(pilot, "Green all over.")
 
 
 async def test_keys_are_answered_while_a_capture_is_stuck_in_the_model(run, scouting, see, monkeypatch):

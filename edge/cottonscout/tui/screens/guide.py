@@ -24,30 +24,25 @@ class GuideScreen(Page):
         BACK,
     ]
 
-    def __init__(self, probabilities: dict[str, float], chosen: str | None = None) -> None:
-        """The likeliest classes come first, so that an unsure leaf's candidates can be compared."""
+    def __init__(self) -> None:
         super().__init__()
-        self._probabilities, self._chosen = probabilities, chosen
         self._infos: list[ClassInfo] = []
-        self._text = Panel()
+        self._list, self._text = OptionList(markup=False), Panel()
 
     def compose_body(self) -> ComposeResult:
-        likely = self._probabilities
-        self._infos = sorted(self.session.bundle.manifest.classes, key=lambda info: -likely.get(info.name, 0))
         with Horizontal(id="body"):
-            yield OptionList(*map(self._prompt, self._infos), markup=False)
+            yield self._list
             yield VerticalScroll(self._text, can_focus=False)
 
-    def _prompt(self, info: ClassInfo) -> Content:
-        share = self._probabilities.get(info.name, 0)
-        return text(cell(info.display_name, 21), f"{sureness(share):>4}" if share >= 0.01 else "")
-
-    def on_mount(self) -> None:
-        names = [info.name for info in self._infos]
-        self.query_one(OptionList).highlighted = index = (
-            names.index(self._chosen) if self._chosen in names else 0
-        )
-        self._text.show(_article(self._infos[index]))
+    def open_on(self, probabilities: dict[str, float], chosen: str | None = None) -> None:
+        """The likeliest classes come first, so that an unsure leaf's candidates can be compared."""
+        classes = self.session.bundle.manifest.classes
+        self._infos = infos = sorted(classes, key=lambda info: -probabilities.get(info.name, 0))
+        index = next((index for index, info in enumerate(infos) if info.name == chosen), 0)
+        self._list.set_options(_prompt(info, probabilities.get(info.name, 0)) for info in infos)
+        self._list.highlighted = index
+        self._text.show(_article(infos[index]))
+        self.open()
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         self._text.show(_article(self._infos[event.option_index]))
@@ -56,6 +51,10 @@ class GuideScreen(Page):
     def action_read_on(self) -> None:
         page = self.query_one(VerticalScroll)
         (page.scroll_home if page.scroll_y >= page.max_scroll_y else page.scroll_page_down)()
+
+
+def _prompt(info: ClassInfo, probability: float) -> Content:
+    return text(cell(info.display_name, 21), f"{sureness(probability):>4}" if probability >= 0.01 else "")
 
 
 def _article(info: ClassInfo) -> Content:

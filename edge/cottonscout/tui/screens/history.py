@@ -227,4 +227,5 @@ class HistoryScreen(Page):
 
     def action_leaf_guide(self) -> None:
         record = self._sheet.record
-        self.app.push_screen(GuideScreen({} if record.refused else record.answer.probabilities, record.label))
+        likely = {} if record.refused else record.answer.probabilities
+        self.app.get_screen("guide", GuideScreen).open_on(likely, record.label)

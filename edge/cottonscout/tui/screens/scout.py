@@ -193,9 +193,8 @@ class ScoutScreen(Page):
 
     def action_guide(self) -> None:
         diagnosis, _ = self._shown_diagnosis()
-        self.app.push_screen(
-            GuideScreen(diagnosis.probabilities if diagnosis and shows_leaf(diagnosis) else {})
-        )
+        likely = diagnosis.probabilities if diagnosis and shows_leaf(diagnosis) else {}
+        self.app.get_screen("guide", GuideScreen).open_on(likely)
 
     def action_field(self) -> None:
         self.load(self.session.log.fields, partial(choose_field, self))
