@@ -37,7 +37,7 @@ def _landmarks(frame: Pixels) -> _Landmarks:
     grey = cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
     # The middle only: two leaves side by side share their surroundings.
     middle = np.zeros_like(grey)
-    middle[size[1] // 5 : -size[1] // 5, size[0] // 4 : -size[0] // 4] = 1
+    middle[size[1] // 5 : -size[1] // 5, size[0] // 4 : -size[0] // 4] = 255
     keypoints, descriptors = cv2.ORB.create(400, nlevels=6, fastThreshold=5).detectAndCompute(grey, middle)
     return _Landmarks(np.array([keypoint.pt for keypoint in keypoints], np.float32), descriptors)
 
