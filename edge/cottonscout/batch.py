@@ -1,28 +1,29 @@
-"""Diagnosing many files: decoded on several threads, logged in few commits, reported in order."""
+"""Diagnosing many files: a photo to a core, logged in few commits, reported in order."""
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from queue import SimpleQueue
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PIL.Image import Image
 
+from cottonscout.bundle import Bundle
 from cottonscout.diagnosis import Diagnosis
-from cottonscout.engine import Diagnoser
+from cottonscout.engine import Diagnoser, default_threads
 from cottonscout.errors import CottonscoutError, PhotoError
 from cottonscout.logbook import Entry, Logbook, Record
 from cottonscout.logbook.entries import file_entry
+from cottonscout.manifest import TierName
 from cottonscout.masks import mask_image
 from cottonscout.photos import Pixels, find_photos
 from cottonscout.picture_folder import PictureFolder
-
-if TYPE_CHECKING:
-    pass
 
 # A commit waits for the disk several times, so the results of this many seconds share one.
 COMMIT_S = 0.25
@@ -55,50 +56,60 @@ class _Unsaved:
 
 
 class Batch:
-    """Diagnoses photos, and saves whatever was asked for."""
+    """The photos in some files and folders, ready to be diagnosed."""
 
     def __init__(
         self,
-        diagnoser: Diagnoser,
+        paths: Iterable[Path],
+        bundle: Bundle,
+        tier: TierName | None = None,
+        threads: int | None = None,
         masks: Path | None = None,
         explanations: Path | None = None,
-        readers: int = 1,
     ) -> None:
-        self._diagnoser, self._readers = diagnoser, readers
-        self._stopped = threading.Event()
-        self._painters: dict[PictureFolder, Callable[[Pixels, Diagnosis], Image]] = {}
-        if explanations:
-            from cottonscout.explain import Explainer
-
-            self._explainer: Explainer = Explainer(diagnoser)
-            self._painters[PictureFolder(explanations, "explanation")] = self._explanation
+        self._bundle, self._stopped = bundle, threading.Event()
+        self._painters: dict[PictureFolder, Callable[[Diagnoser, Pixels, Diagnosis], Image]] = {}
         if masks:
             self._painters[PictureFolder(masks, "mask")] = self._mask
+        if explanations:
+            from cottonscout.explain.explainer import require_lime
 
-    def find(self, paths: Iterable[Path]) -> list[Path]:
-        """The photos in files and folders. A folder with none stays in the list, to be reported."""
-        found = []
-        for path in paths:
-            photos = [
-                photo
-                for photo in find_photos(path)
-                if photo == path or not any(folder.made(photo) for folder in self._painters)
-            ]
-            found += photos or [path]
-        return found
+            require_lime()
+            self._painters[PictureFolder(explanations, "explanation")] = self._explanation
+        # A folder with no photos stays in the list, to be reported.
+        self.photos = [photo for path in paths for photo in self._photos_in(path) or [path]]
+
+        # A photo to a core is quicker than all the cores on one network, whose threads spin.
+        threads = threads or default_threads()
+        self._workers = max(1, min(threads, len(self.photos)))
+        load = partial(Diagnoser, bundle, tier, threads // self._workers)
+        first = load()
+        self._idle: SimpleQueue[Diagnoser] = SimpleQueue()
+        for worker in range(self._workers):
+            self._idle.put(load() if worker and first.backend == "tflite" else first)
+        for folder in self._painters:
+            folder.create()
+
+    def _photos_in(self, path: Path) -> list[Path]:
+        return [
+            photo
+            for photo in find_photos(path)
+            if photo == path or not any(folder.made(photo) for folder in self._painters)
+        ]
 
     def run(
-        self, photos: Iterable[Path], log: Logbook | None = None, field: str | None = None, scout: str = ""
-    ) -> Iterator[list[Outcome]]:
+        self, log: Logbook | None = None, field: str | None = None, scout: str = ""
+    ) -> Generator[list[Outcome], None, None]:
         """The outcomes in order, a few at a time, each only once it is in the log."""
         self._stopped.clear()
-        pool = ThreadPoolExecutor(self._readers)
+        pool = ThreadPoolExecutor(self._workers)
         try:
-            submitted = (pool.submit(self._examine, photo, log is not None) for photo in photos)
+            submitted = (pool.submit(self._examine, photo, log is not None) for photo in self.photos)
             pending = deque(islice(submitted, AHEAD))
             while pending:
                 wait([pending[0]])
-                ready, deadline = [], monotonic() + COMMIT_S
+                ready: list[_Unsaved] = []
+                deadline = monotonic() + COMMIT_S
                 while pending and (not ready or _finishes(pending[0], deadline)):
                     ready.append(pending.popleft().result())
                     pending.extend(islice(submitted, 1))
@@ -108,34 +119,39 @@ class Batch:
             pool.shutdown(cancel_futures=True)
 
     def _examine(self, path: Path, logged: bool) -> _Unsaved:
+        diagnoser = self._idle.get()
         try:
-            frame = self._diagnoser.read(path)
-            diagnosis = self._diagnoser.diagnose(frame, str(path))
-            entry = file_entry(diagnosis, frame, path) if logged else None
+            frame = diagnoser.read(path)
+            diagnosis = diagnoser.diagnose(frame, str(path))
+            pngs = {
+                folder: folder.encode(path, paint(diagnoser, frame, diagnosis))
+                for folder, paint in self._painters.items()
+            }
+            return _Unsaved(
+                Outcome(path, diagnosis), pngs, file_entry(diagnosis, frame, path) if logged else None
+            )
         except PhotoError as error:
             return _Unsaved(Outcome(path, error=str(error)))
-        pngs = {
-            folder: folder.encode(path, paint(frame, diagnosis)) for folder, paint in self._painters.items()
-        }
-        return _Unsaved(Outcome(path, diagnosis), pngs, entry)
+        finally:
+            self._idle.put(diagnoser)
 
-    def _mask(self, frame: Pixels, diagnosis: Diagnosis) -> Image:
+    def _mask(self, diagnoser: Diagnoser, frame: Pixels, diagnosis: Diagnosis) -> Image:
         if diagnosis.mask is None:
-            raise CottonscoutError(
-                f"the {diagnosis.tier} model of {self._diagnoser.bundle.folder} gives no masks"
-            )
+            raise CottonscoutError(f"the {diagnoser.tier} model of {self._bundle.folder} gives no masks")
         return mask_image(diagnosis.mask, frame.shape[1], frame.shape[0])
 
-    def _explanation(self, frame: Pixels, diagnosis: Diagnosis) -> Image:
-        from cottonscout.explain import overlay_sheet
+    def _explanation(self, diagnoser: Diagnoser, frame: Pixels, diagnosis: Diagnosis) -> Image:
+        from cottonscout.explain import Explainer, overlay_sheet
 
-        return overlay_sheet(frame, self._explainer.explain(frame, diagnosis.likeliest, cancel=self._stopped))
+        return overlay_sheet(
+            frame, Explainer(diagnoser).explain(frame, diagnosis.likeliest, cancel=self._stopped)
+        )
 
     def _saved(
         self, ready: Sequence[_Unsaved], log: Logbook | None, field: str | None, scout: str
     ) -> list[Outcome]:
         entries = [unsaved.entry for unsaved in ready if unsaved.entry]
-        records = iter(log.add(entries, self._diagnoser.bundle, field, scout) if log and entries else ())
+        records = iter(log.add(entries, self._bundle, field, scout) if log and entries else ())
         return [
             replace(
                 unsaved.outcome,

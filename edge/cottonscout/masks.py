@@ -1,7 +1,5 @@
 """Leaf masks: their values, the areas they give, and their PNG form."""
 
-import io
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -40,10 +38,3 @@ def mask_image(mask: Pixels, width: int, height: int) -> Image.Image:
     image = Image.fromarray(resize_mask(mask, width, height))
     image.putpalette([level for colour in PALETTE for level in colour])
     return image
-
-
-def mask_png(mask: Pixels, width: int, height: int) -> bytes:
-    stream = io.BytesIO()
-    # Eight bits a pixel, or some readers would stretch the values to fill the range.
-    mask_image(mask, width, height).save(stream, "PNG", bits=8, compress_level=1)
-    return stream.getvalue()

@@ -19,11 +19,13 @@ class PictureFolder:
 
     def __init__(self, folder: Path, kind: str) -> None:
         self.folder, self.kind = folder, kind
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise CottonscoutError(f"the folder {folder} cannot be made: {error.strerror}") from error
         self._resolved = folder.resolve()
+
+    def create(self) -> None:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise CottonscoutError(f"the folder {self.folder} cannot be made: {error.strerror}") from error
 
     def encode(self, photo: Path, picture: Image.Image) -> bytes:
         from PIL.PngImagePlugin import PngInfo

@@ -41,7 +41,7 @@ def test_the_overlay_marks_only_the_leaf_and_is_the_same_every_time(explainer, p
     frame = paint_leaf(spot=0.22, wilt=0.2, left=300, top=200)
     first, again = (overlay(frame, explainer.explain(frame)) for _ in range(2))
     assert np.array_equal(first, again)
-    rows, columns = np.nonzero((first != frame).any(-1))
+    rows, columns = np.nonzero(np.ptp(first, axis=-1) > 60)
     assert rows.min() > 185 and rows.max() < 455 and columns.min() > 285 and columns.max() < 555
     assert (
         np.argwhere((first == FOR).all(-1))[:, 0].mean()

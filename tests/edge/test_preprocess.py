@@ -12,7 +12,9 @@ LEAF = draw_leaf(3, "angular").photo
 
 
 @pytest.mark.parametrize("size", [160, 224])
-@pytest.mark.parametrize("shape", [(480, 640), (640, 480), (480, 123), (160, 160), (320, 640), (481, 640), (100, 90)])
+@pytest.mark.parametrize(
+    "shape", [(480, 640), (640, 480), (480, 123), (160, 160), (320, 640), (481, 640), (100, 90)]
+)
 def test_a_camera_frame_is_resized_bilinearly(shape, size):
     frame = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     assert np.array_equal(network_input(frame, size), cv2.resize(frame, (size, size)))

@@ -23,7 +23,7 @@ class Device:
     runtime: str
 
     def __str__(self) -> str:
-        machine = f"{self.cpu}, {self.cores} cores, {self.memory_mb / 1024:.1f} GB"
+        machine = f"{self.cpu}, {self.cores} core{'s' * (self.cores > 1)}, {self.memory_mb / 1024:.1f} GB"
         return f"{self.board}: {machine}; {self.system}; {self.runtime}"
 
 

@@ -52,22 +52,21 @@ def diagnose(
 
     with _quick_imports():
         from cottonscout.batch import Batch
+        from cottonscout.bundle import Bundle
         from cottonscout.cli.results_table import ResultsTable, printable
-        from cottonscout.engine import Diagnoser
         from cottonscout.logbook import Logbook
         from cottonscout.settings import load_settings
 
     warnings.filterwarnings("ignore", module="PIL")  # Odd metadata is nothing that a user can mend.
-    diagnoser = Diagnoser(model, tier, threads)
-    batch = Batch(diagnoser, masks, explain, readers=diagnoser.threads)
-    photos = batch.find(paths)
-    table = ResultsTable(diagnoser.bundle.manifest, field)
+    bundle = Bundle.open(model)
+    batch = Batch(paths, bundle, tier, threads, masks, explain)
+    table = ResultsTable(bundle.manifest, field)
     scout = "" if no_log else load_settings().scout
     with (
         nullcontext() if no_log else Logbook() as log,
-        closing(batch.run(photos, log, field, scout)) as groups,
+        closing(batch.run(log, field, scout)) as groups,
     ):
-        for outcome in _with_progress(groups, len(photos), slow=explain is not None):
+        for outcome in _with_progress(groups, len(batch.photos), slow=explain is not None):
             row = table.add(outcome)
             if outcome.error:
                 click.echo(f"Error: {printable(outcome.error)}", err=True)

@@ -2,7 +2,7 @@
 
 from cottonscout.explain.explainer import CancelledError, Explainer
 from cottonscout.explain.explanation import Explanation
-from cottonscout.explain.overlay import AGAINST, FOR, overlay, overlay_png, overlay_sheet
+from cottonscout.explain.overlay import AGAINST, FOR, overlay, overlay_sheet
 
 __all__ = [
     "AGAINST",
@@ -11,6 +11,5 @@ __all__ = [
     "Explainer",
     "Explanation",
     "overlay",
-    "overlay_png",
     "overlay_sheet",
 ]

@@ -32,12 +32,16 @@ class CancelledError(CottonscoutError):
     """The explanation was no longer wanted."""
 
 
+def require_lime() -> None:
+    if find_spec("lime") is None:
+        raise MissingExtraError("Explaining a diagnosis", "explain")
+
+
 class Explainer:
     """Explains one tier's answers. The same frame and class always give the same explanation."""
 
     def __init__(self, diagnoser: Diagnoser) -> None:
-        if find_spec("lime") is None:
-            raise MissingExtraError("Explaining a diagnosis", "explain")
+        require_lime()
         self._diagnoser = diagnoser
 
     def explain(

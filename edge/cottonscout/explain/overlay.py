@@ -1,7 +1,5 @@
 """An explanation as a picture."""
 
-import io
-
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -13,12 +11,15 @@ from cottonscout.photos import Pixels
 FOR, AGAINST = (230, 159, 0), (0, 114, 178)
 MIN_SHOWN_STRENGTH = 0.3
 MIN_FULL_WEIGHT = 0.1
+COLOUR_KEPT = 0.3
 PNG_WIDTH = 720
 
 
 def overlay(frame: Pixels, explanation: Explanation) -> Pixels:
     """The frame, at any scale, with evidence for the class in orange and against it in striped blue."""
-    picture = frame.copy()
+    # Faded, or orange would pass for yellowing, and for leaf green to those who confuse red and green.
+    grey = cv2.cvtColor(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    picture = np.asarray(cv2.addWeighted(frame, COLOUR_KEPT, grey, 1 - COLOUR_KEPT, 0), np.uint8)
     part = picture[explanation.region.slices(frame.shape)]
     height, width = part.shape[:2]
     line = max(1, round(min(frame.shape[:2]) / 240))
@@ -55,9 +56,3 @@ def overlay_sheet(frame: Pixels, explanation: Explanation) -> Image.Image:
         pen.rectangle((left, height + 38, left + 16, height + 54), colour)
         pen.text((left + 24, height + 35), meaning, "black", font)
     return sheet
-
-
-def overlay_png(frame: Pixels, explanation: Explanation) -> bytes:
-    stream = io.BytesIO()
-    overlay_sheet(frame, explanation).save(stream, "PNG", compress_level=1)
-    return stream.getvalue()
