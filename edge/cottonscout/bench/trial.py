@@ -5,6 +5,7 @@ import multiprocessing
 import signal
 import statistics
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from multiprocessing.connection import Connection
@@ -23,7 +24,6 @@ from cottonscout.bundle import Bundle
 from cottonscout.engine import Diagnoser, available_cores, default_threads
 from cottonscout.errors import CottonscoutError
 from cottonscout.manifest import TierName
-from cottonscout.photos import Pixels
 
 
 @dataclass(frozen=True)
@@ -90,10 +90,8 @@ def _run_trial(
 ) -> tuple[Result, bool]:
     """The result, and whether Ctrl-C cut it short. Before any frame is timed, Ctrl-C raises as usual."""
     context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe(duplex=False)
-    child = context.Process(
-        target=_measure, args=(theirs, bundle, trial, seconds, bench_frames()), daemon=True
-    )
+    ours, theirs = context.Pipe()
+    child = context.Process(target=_measure, args=(theirs, bundle, trial, seconds), daemon=True)
     timeline: list[Moment] = []
     peak_mb, interrupted = 0.0, False
 
@@ -111,9 +109,16 @@ def _run_trial(
                 raise
             interrupted = True
 
-    child.start()
+    # The child inherits this, and so leaves Ctrl-C to the parent even while it starts.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        child.start()
+    finally:
+        signal.signal(signal.SIGINT, handler)
     theirs.close()
     try:
+        with suppress(ConnectionError):  # The next line reports a child that has died.
+            ours.send(bench_frames())
         load_ms, first_answer_ms = _received(ours, trial)
         timing = Timing.of_frames(frames())
     finally:
@@ -137,17 +142,15 @@ def _run_trial(
 def _received(pipe: Connection, trial: Trial) -> Any:
     try:
         message = pipe.recv()
-    except EOFError as error:
+    except (EOFError, ConnectionError) as error:
         raise BenchError(f"{trial}: the process stopped, perhaps for want of memory") from error
     if isinstance(message, str):
         raise BenchError(f"{trial}: {message}")
     return message
 
 
-def _measure(
-    pipe: Connection, bundle: Bundle, trial: Trial, seconds: float, frames: Sequence[Pixels]
-) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends this process.
+def _measure(pipe: Connection, bundle: Bundle, trial: Trial, seconds: float) -> None:
+    frames = pipe.recv()  # Drawing them here would count towards the memory.
     cv2.setNumThreads(trial.threads)
     try:
         start = perf_counter()
