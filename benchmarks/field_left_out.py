@@ -29,7 +29,7 @@ from cottonscout_trainer.evaluation.bootstrap import Bootstrap
 from cottonscout_trainer.evaluation.classes import score_classes
 from cottonscout_trainer.field.camera_effects import degrade, relight
 from cottonscout_trainer.field.frames import turned
-from cottonscout_trainer.field.heads import earned_targets, fit_head, fit_prototypes
+from cottonscout_trainer.field.heads import earned_targets, fit_binary_head, fit_head, fit_prototypes
 from cottonscout_trainer.field.networks import PROTOTYPES, SIZES, careful_network, only_outputs
 from cottonscout_trainer.field.scenes import as_taken
 from cottonscout_trainer.field.settings import Settings
@@ -170,12 +170,11 @@ def crops(embeddings, cotton, others):
     refit = Refit(embeddings, train, val)
     for source in ("bracol", "ibean", "medplant", "potato"):
         negatives = embeddings.of_photos([s for s in others if s.source != source and s.split == "train"])
-        targets = np.repeat(np.eye(2, dtype=np.float32), [len(negatives), len(refit.frames)], axis=0)
-        head = fit_head(np.vstack([negatives, refit.frames]), targets, PENALTY)
+        both = np.vstack([negatives, refit.frames])
+        head = fit_binary_head(both, np.arange(len(both)) >= len(negatives), PENALTY)
         held = [sample for sample in others if sample.source == source]
         on_val, on_held = (
-            expit(np.diff(head.logits(embeddings.of_photos(samples)))[:, 0])
-            for samples in (val.samples, held)
+            expit(head.logits(embeddings.of_photos(samples))[:, 0]) for samples in (val.samples, held)
         )
         bar = calibration.presence_bar(on_val, checked=True)
         diagnosed = (on_held >= bar) & refit.diagnosed(held)

@@ -1,6 +1,6 @@
 """Linear class heads and prototypes, fitted on embeddings."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,9 @@ from cottonscout_trainer.calibration import fit_temperature
 Floats = NDArray[np.float32]
 
 
-@dataclass(frozen=True)
-class Head:
+class Head(NamedTuple):
+    """The weights of a dense layer."""
+
     kernel: Floats
     bias: Floats
 
@@ -42,6 +43,16 @@ def fit_head(embeddings: Floats, targets: Floats, penalty: float, offsets: Float
     found = minimize(loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B", options={"maxiter": 200})
     matrix = found.x.reshape(shape).astype(np.float32)
     return Head(matrix[:-1] / spread, matrix[-1] - centre @ matrix[:-1] / spread)
+
+
+def fit_binary_head(
+    embeddings: Floats, flags: NDArray[np.bool_], penalty: float, start: Head | None = None
+) -> Head:
+    """One logit for `flags`. The penalty draws it towards `start`."""
+    start = start or Head(np.zeros((embeddings.shape[1], 1), np.float32), np.zeros(1, np.float32))
+    offsets = np.pad(start.logits(embeddings), [(0, 0), (1, 0)])
+    change = fit_head(embeddings, np.stack([~flags, flags], 1).astype(np.float32), penalty, offsets)
+    return Head(start.kernel + np.diff(change.kernel), start.bias + np.diff(change.bias))
 
 
 def earned_targets(

@@ -5,7 +5,7 @@ import numpy as np
 
 import cottonscout_models
 from cottonscout.manifest import TierName
-from cottonscout_trainer.field.heads import Floats, Head, fit_head
+from cottonscout_trainer.field.heads import Floats, Head, fit_binary_head
 from cottonscout_trainer.field.networks import CLASS_LAYERS, NETWORKS
 from cottonscout_trainer.field.stock import Kind
 from cottonscout_trainer.field.teaching import CAREFUL_VIEW, FAST_VIEW
@@ -21,24 +21,24 @@ def refit(shop: Workshop) -> None:
     """Leaves both tiers' weights in the job's work folder."""
     job, frames = shop.job, shop.settings.head_frames
     networks: dict[TierName, keras.Model] = {
-        tier: build(len(job.train.classes), pretrained=True) for tier, build in NETWORKS.items()
+        tier: build(shop.classes, pretrained=True) for tier, build in NETWORKS.items()
     }
     # The shipped model may have seen what a held-out fit is scored on.
     if not job.held_out:
         for tier, network in networks.items():
             load_weights(network, weights_path(cottonscout_models.BUNDLE, tier), skip=CLASS_LAYERS)
-        shop.label_masks(networks["fast"])
+        shop.label_leaves(networks["fast"])
 
     targets = None
     for tier, view, extra in (("careful", CAREFUL_VIEW, frames), ("fast", FAST_VIEW, _FAST_FRAMES * frames)):
-        network = networks[tier]
-        rows, embeddings = shop.embed(network, view, shop.labelled_rows(), extra)
+        network, embedder = networks[tier], shop.embedder(networks[tier])
+        rows, embeddings = shop.embed(embedder, view, shop.labelled_rows(), extra)
         if targets is None:
-            targets = shop.earn_targets(network, rows, embeddings)
+            targets = shop.earn_targets(embedder, rows, embeddings)
             shop.fit_familiarity(network, embeddings, targets[rows])
         shop.fit_classes(network, embeddings, targets[rows])
         others = shop.stock.rows(Kind.OTHER_LEAF, Kind.THING)
-        negatives = shop.embed(network, view, others, 0)[1] if len(others) else None
+        negatives = shop.embed(embedder, view, others, 0)[1] if len(others) else None
         _refit_presence(network, embeddings, negatives, shop.settings.head_penalty)
         save_weights(network, weights_path(job.work, tier))
 
@@ -52,7 +52,5 @@ def _refit_presence(
         head = Head(*network.get_layer("any_leaf").get_weights())
     if negatives is not None:
         embeddings = np.vstack([negatives, positives])
-        targets = np.repeat(np.eye(2, dtype=np.float32), [len(negatives), len(positives)], axis=0)
-        change = fit_head(embeddings, targets, penalty, np.pad(head.logits(embeddings), [(0, 0), (1, 0)]))
-        head = Head(head.kernel + np.diff(change.kernel), head.bias + np.diff(change.bias))
-    network.get_layer("presence").set_weights([head.kernel, head.bias])
+        head = fit_binary_head(embeddings, np.arange(len(embeddings)) >= len(negatives), penalty, head)
+    network.get_layer("presence").set_weights(head)

@@ -59,16 +59,11 @@ class Stock:
     def pick(self, rng: np.random.Generator, rows: NDArray[np.intp], count: int) -> NDArray[np.intp]:
         return rng.choice(rows, count, p=self.chances[rows] / self.chances[rows].sum())
 
-    def set_model_mask(self, row: int, probabilities: NDArray[np.float32]) -> None:
-        """Fill the channels that did not come with the data from a model's leaf and lesion probabilities."""
-        layers = cv2.resize(probabilities, (SIDE, SIDE))
-        layers[..., 1] *= layers[..., 0]
-        missing = ~self.given[row]
-        self.masks[row][..., missing] = (255 * layers[..., missing]).round()
-        self.marked[row] = True
-        if missing[0]:
-            sure, possible = (probabilities[..., 0] > 0.8).mean(), (probabilities[..., 0] > 0.2).mean()
-            self.cuttable[row] = sure > max(0.03, 0.75 * possible)
+    def set_model_leaf(self, row: int, probabilities: NDArray[np.float32]) -> None:
+        """Take a model's outline. Its lesions are not taken: it misses the small spots that matter."""
+        self.masks[row, ..., 0] = (255 * cv2.resize(probabilities, (SIDE, SIDE))).round()
+        self.marked[row, 0] = True
+        self.cuttable[row] = (probabilities > 0.8).mean() > max(0.03, 0.75 * (probabilities > 0.2).mean())
 
     def bare_ground(self) -> list[tuple[int, int, int]]:
         """Corners of the crop's photos with nothing green in them, as row, top and left."""

@@ -14,28 +14,15 @@ from cottonscout.photos import Pixels, read_photo
 from cottonscout.preprocess import network_input
 from cottonscout_trainer.field.frames import Frames, View, render_frames, turned
 from cottonscout_trainer.field.heads import Floats, earned_targets, fit_head, fit_prototypes
+from cottonscout_trainer.field.inference import Embedder, predict, size_of
 from cottonscout_trainer.field.networks import PROTOTYPES
 from cottonscout_trainer.field.scenes import Ground
 from cottonscout_trainer.field.settings import Settings
 from cottonscout_trainer.field.stock import Kind, Stock
 from cottonscout_trainer.recipes import Job
 
-_CHUNK = 2048
+_CHUNK = 512
 """Frames held at a time."""
-
-
-def predict(network: keras.Model, images: Pixels, batch: int, *names: str) -> list[Floats]:
-    parts = []
-    for start in range(0, len(images), batch):
-        part = images[start : start + batch]
-        # Whole batches only, since a compiling backend starts over for each new shape.
-        outputs = network.predict_on_batch(np.pad(part, [(0, batch - len(part)), (0, 0), (0, 0), (0, 0)]))
-        parts.append([np.asarray(outputs[name][: len(part)], np.float32) for name in names])
-    return [np.concatenate(column) for column in zip(*parts, strict=True)]
-
-
-def size_of(network: keras.Model) -> int:
-    return int(network.input_shape[1])
 
 
 @dataclass
@@ -50,15 +37,22 @@ class Workshop:
     def __post_init__(self) -> None:
         self.ground = self.stock.bare_ground()
 
-    def predict(self, network: keras.Model, images: Pixels, *names: str) -> list[Floats]:
-        return predict(network, images, self.settings.careful.batch, *names)
+    @property
+    def classes(self) -> int:
+        return len(self.job.train.classes)
 
-    def predict_val(self, network: keras.Model, name: str) -> Floats:
+    def predict(self, network: keras.Model, images: Pixels, name: str) -> Floats:
+        return predict(network, images, self.settings.fast.batch, name)
+
+    def embedder(self, network: keras.Model) -> Embedder:
+        return Embedder(network, self.settings.fast.batch, self.scratch)
+
+    def val_images(self, network: keras.Model) -> Pixels:
         size = size_of(network)
         if size not in self._val_images:
             photos = (read_photo(sample.path, 2 * size) for sample in self.job.val.samples)
             self._val_images[size] = np.stack([network_input(photo, size) for photo in photos])
-        return self.predict(network, self._val_images[size], name)[0]
+        return self._val_images[size]
 
     def render(
         self,
@@ -72,37 +66,33 @@ class Workshop:
         flags, folder = np.arange(len(rows)) < painted, self.scratch / f"frames{slot}"
         return render_frames(self.stock, self.ground, rows, flags, views, folder, int(rng.integers(1 << 62)))
 
-    def label_masks(self, network: keras.Model) -> None:
-        """Model-label the masks that the data lack, averaging over each photo and its mirror image."""
-        rows = np.flatnonzero(~self.stock.given.all(1))
-        for chunk in _chunks(rows, "Labelling masks", 256):
+    def label_leaves(self, network: keras.Model) -> None:
+        """Model-label the outlines that the data lack, averaging over each photo and its mirror image."""
+        for chunk in _chunks(np.flatnonzero(~self.stock.given[:, 0]), "Outlining leaves", 256):
             images = np.stack([network_input(self.stock.photos[row], size_of(network)) for row in chunk])
-            (plain,) = self.predict(network, images, "mask")
-            (mirrored,) = self.predict(network, images[:, :, ::-1], "mask")
-            for row, probabilities in zip(
-                chunk, (expit(plain) + expit(mirrored[:, :, ::-1])) / 2, strict=True
-            ):
-                self.stock.set_model_mask(row, probabilities)
+            plain = expit(self.predict(network, images, "mask")[..., 0])
+            mirrored = expit(self.predict(network, images[:, :, ::-1], "mask")[..., 0])
+            for row, probabilities in zip(chunk, (plain + mirrored[:, :, ::-1]) / 2, strict=True):
+                self.stock.set_model_leaf(row, probabilities)
         self.ground = self.stock.bare_ground()
 
     def embed(
-        self, network: keras.Model, view: View, rows: NDArray[np.intp], extra: int
+        self, embedder: Embedder, view: View, rows: NDArray[np.intp], extra: int
     ) -> tuple[NDArray[np.intp], Floats]:
         """Embeddings of a frame of each row and of `extra` more, with the row behind each."""
         rng = np.random.default_rng([self.job.seed, view.size])
         rows = np.concatenate([rows, self.stock.pick(rng, rows, extra)])
         parts = []
-        for chunk in _chunks(rows, f"Embedding for {network.name}", _CHUNK):
+        for chunk in _chunks(rows, f"Embedding for {embedder.network.name}", _CHUNK):
             frames = self.render(rng, chunk, 0, [view]).images[0]
-            images = np.stack([turned(frame, int(rng.integers(8))) for frame in frames])
-            parts += self.predict(network, images, "embedding")
+            parts.append(embedder(np.stack([turned(frame, int(rng.integers(8))) for frame in frames])))
         return rows, np.concatenate(parts)
 
     def labelled_rows(self) -> NDArray[np.intp]:
         return np.flatnonzero(self.stock.allowed.any(1))
 
-    def earn_targets(self, network: keras.Model, rows: NDArray[np.intp], embeddings: Floats) -> Floats:
-        val = self.predict_val(network, "embedding"), self.job.val.allowed()
+    def earn_targets(self, embedder: Embedder, rows: NDArray[np.intp], embeddings: Floats) -> Floats:
+        val = embedder(self.val_images(embedder.network)), self.job.val.allowed()
         # A drawn leaf is no evidence of what a real one has.
         real = self.stock.kinds[rows] == Kind.CROP
         return earned_targets(
@@ -110,8 +100,7 @@ class Workshop:
         )
 
     def fit_classes(self, network: keras.Model, embeddings: Floats, targets: Floats) -> None:
-        head = fit_head(embeddings, targets, self.settings.head_penalty)
-        network.get_layer("logits").set_weights([head.kernel, head.bias])
+        network.get_layer("logits").set_weights(fit_head(embeddings, targets, self.settings.head_penalty))
 
     def fit_familiarity(self, network: keras.Model, embeddings: Floats, targets: Floats) -> None:
         centre, prototypes = fit_prototypes(embeddings, targets, PROTOTYPES, self.job.seed)

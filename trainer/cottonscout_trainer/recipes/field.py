@@ -2,8 +2,6 @@
 
 import json
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import keras
@@ -30,10 +28,9 @@ def fit(job: Job, settings: Settings) -> Trained:
     if whole and not job.negatives:
         raise CottonscoutError("--masks trains the whole networks again, so refusal needs --negatives too")
     job.work.mkdir(parents=True, exist_ok=True)
-    if not weights_path(job.work, "fast").exists():
-        keras.utils.set_random_seed(job.seed)
+    if not all(weights_path(job.work, tier).exists() for tier in NETWORKS):
         others = [sample for sample in (*job.masks, *job.negatives) if sample.split in ("train", None)]
-        with tempfile.TemporaryDirectory(dir=job.work) as scratch, _precision(settings.mixed_precision):
+        with tempfile.TemporaryDirectory(dir=job.work) as scratch:
             stock = load_stock(Path(scratch), job.train, others, settings, drawn=whole)
             (teach if whole else refit)(Workshop(job, settings, stock, Path(scratch)))
 
@@ -43,7 +40,7 @@ def fit(job: Job, settings: Settings) -> Trained:
     models = {
         tier: only_outputs(_load(job.work, tier, len(job.train.classes)), *outputs) for tier in NETWORKS
     }
-    logs = (job.work / f"{stage}.json" for stage in ("segmenter", "careful", "fast"))
+    logs = (job.work / f"{stage}.json" for stage in ("segmenter", "fast", "careful"))
     return Trained(
         tiers={
             "fast": TrainedTier(models["fast"], "int8"),
@@ -66,13 +63,3 @@ def _load(folder: Path, tier: TierName, classes: int) -> keras.Model:
     network = NETWORKS[tier](classes, pretrained=tier == "careful")
     load_weights(network, weights_path(folder, tier))
     return network
-
-
-@contextmanager
-def _precision(mixed: bool) -> Iterator[None]:
-    before = keras.config.dtype_policy()
-    keras.config.set_dtype_policy("mixed_bfloat16" if mixed else before)
-    try:
-        yield
-    finally:
-        keras.config.set_dtype_policy(before)
