@@ -101,20 +101,20 @@ def _with_files(tier: Tier, target: str, attempts: list[Attempt], precision: str
 
 
 def _publish(source: Bundle, converted: Bundle, stage: Path) -> None:
-    files = [file for tier in converted.manifest.tiers.values() for file in tier.files]
-    in_place = source.folder.samefile(converted.folder)
-    for file in files:
-        if not in_place and not (stage / file.path).exists():
-            path, copy = source.verified_path(file), stage / file.path
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            (shutil.copytree if path.is_dir() else shutil.copyfile)(path, copy)
-    for file in files:
-        draft, path = stage / file.path, converted.folder / file.path
-        if draft.exists():
-            if path.is_dir():
-                shutil.rmtree(path)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(path)
+    if not source.folder.samefile(converted.folder):
+        for file in (file for tier in converted.manifest.tiers.values() for file in tier.files):
+            if Path(file.path).name != file.path:
+                raise ConversionError(
+                    f"bundle {source.folder} cannot be copied: {file.path} is not a plain name"
+                )
+            if not (stage / file.path).exists():
+                path = source.verified_path(file)
+                (shutil.copytree if path.is_dir() else shutil.copyfile)(path, stage / file.path)
+    for draft in list(stage.iterdir()):
+        path = converted.folder / draft.name
+        if path.is_dir():
+            shutil.rmtree(path)
+        draft.replace(path)
     converted.save()
 
 

@@ -29,7 +29,7 @@ _RANGE_SHARES = np.geomspace(1, 0.05, 20)
 def calibrate(model: Any, images: Sequence[Pixels]) -> None:
     """Rewrite the weights, and note on each tensor the range that the quantiser is to give it."""
     graph, seen = model.subgraphs[0], observe(model, images)
-    scales = {}
+    scales: dict[int, NDArray] = {}
     for group in _free_groups(model, seen):
         loudness = np.max([_loudness(seen[index]) for index in group], 0)
         scales |= dict.fromkeys(group, np.maximum(loudness, _QUIETEST) ** _EVENING)

@@ -93,6 +93,14 @@ def test_a_keras_model_that_is_not_the_bundles_is_refused(bundle, make_model):
     assert contents(bundle.folder) == before
 
 
+def test_a_manifests_paths_cannot_steer_files_out_of_the_copy(bundle, tmp_path):
+    manifest = bundle.folder / "manifest.json"
+    manifest.write_text(manifest.read_text().replace("fast.int8", "../bundle/fast.int8"))
+    result = convert(bundle.folder, "--to", "tflite", "--out", tmp_path / "copy")
+    assert "not a plain name" in result.stderr
+    assert not any((tmp_path / "copy").iterdir())
+
+
 def test_out_never_overwrites_a_training_run(bundle, tmp_path):
     run = shutil.copytree(bundle.folder, tmp_path / "run")
     before = contents(run)
