@@ -29,16 +29,27 @@ class Tokens(layers.Layer):
 
 
 @keras.saving.register_keras_serializable("cottonscout")
+class Norm(layers.LayerNormalization):
+    """The stock layer's result, in seven passes over the tokens where its converted graph makes ten."""
+
+    def call(self, tokens: Any) -> Any:
+        tokens = ops.cast(tokens, "float32")
+        centred = tokens - ops.mean(tokens, -1, keepdims=True)
+        unit = centred * ops.rsqrt(ops.mean(ops.square(centred), -1, keepdims=True) + self.epsilon)
+        return ops.cast(unit * self.gamma + self.beta, self.compute_dtype)
+
+
+@keras.saving.register_keras_serializable("cottonscout")
 class Block(layers.Layer):
     """A pre-norm encoder block whose two branches each have a learned gain."""
 
     def build(self, shape: tuple[int, ...]) -> None:
-        self.norm1 = layers.LayerNormalization(epsilon=1e-6, name="norm1")
+        self.norm1 = Norm(epsilon=1e-6, name="norm1")
         self.query = layers.Dense(WIDTH, name="query")
         self.key = layers.Dense(WIDTH, name="key")
         self.value = layers.Dense(WIDTH, name="value")
         self.merge = layers.Dense(WIDTH, name="merge")
-        self.norm2 = layers.LayerNormalization(epsilon=1e-6, name="norm2")
+        self.norm2 = Norm(epsilon=1e-6, name="norm2")
         self.widen = layers.Dense(4 * WIDTH, name="widen")
         self.narrow = layers.Dense(WIDTH, name="narrow")
         for layer in (self.norm1, self.query, self.key, self.value, self.merge, self.norm2, self.widen):
@@ -72,7 +83,7 @@ def dinov2_small(size: int = 224, tuned_blocks: int = 0, pretrained: bool = True
     tokens = Tokens(name="tokens")(grid)
     for index in range(DEPTH):
         tokens = Block(name=f"block{index}")(tokens)
-    tokens = layers.LayerNormalization(epsilon=1e-6, name="norm")(tokens)
+    tokens = Norm(epsilon=1e-6, name="norm")(tokens)
     patches = layers.Reshape(grid.shape[1:])(tokens[:, 1:])
     # XNNPACK runs a slice only if it keeps every axis.
     token = layers.Flatten()(tokens[:, :1])
