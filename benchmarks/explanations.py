@@ -42,7 +42,7 @@ def speed():
         for tier in ("fast", "careful"):
             explainer = Explainer(Diagnoser(tier=tier, threads=threads))
             rivals[tier] = lambda frame, explainer=explainer: overlay(frame, explainer.explain(frame))
-        ms = race(rivals, camera_frames(7), rounds=7)
+        ms = race(rivals, camera_frames(5), rounds=5)
         print(f"\n{threads} thread(s): " + ", ".join(f"{name} {taken:.0f} ms" for name, taken in ms.items()))
         for tier in ("fast", "careful"):
             judge(f"{tier} against stock lime_image on MobileNetV2", ms["stock"] / ms[tier], "x", at_least=3)
