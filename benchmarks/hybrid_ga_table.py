@@ -21,6 +21,7 @@ from cottonscout_trainer.data.reading import read_dataset
 from cottonscout_trainer.data.splitting import Fold, grouped_folds
 from cottonscout_trainer.evaluation.bootstrap import Bootstrap
 from cottonscout_trainer.features import FeatureCache
+from cottonscout_trainer.oversampling import class_counts
 from cottonscout_trainer.recipes.hybrid_ga import Settings, feature_rows, fit_heads, joined_backbones
 from cottonscout_trainer.search import SearchSettings
 
@@ -55,7 +56,9 @@ def logits_of_each_variant(fold, cache, search):
     train = feature_rows(cache, fold.train, settings, settings.copies)
     val, held = feature_rows(cache, fold.val, settings), feature_rows(cache, fold.held, settings)
     for smote, name in ((False, "no SMOTE"), (True, "SMOTE")):
-        heads = fit_heads(train, val, Settings(smote=smote, search=search), SEED, WORK)
+        # On classes of equal size SMOTE adds nothing, so the heads would be the same.
+        if not smote or np.ptp(class_counts(train)):
+            heads = fit_heads(train, val, Settings(smote=smote, search=search), SEED, WORK)
         made = len(heads.balanced.allowed) - len(train.allowed)
         print(f"{fold.name}: {len(train.allowed)} + {made} rows, {heads.search.trials[0]}", file=sys.stderr)
         yield f"{name}, no search", heads.plain.logits(held.features)

@@ -53,6 +53,9 @@ def main():
     cache = FeatureCache(joined_backbones(settings.size), cache_folder())
     train = smote(feature_rows(cache, dataset.split("train"), settings, settings.copies))
     val = feature_rows(cache, dataset.split("val"), settings)
+    # The backbones' many objects would slow the garbage collector, and so Keras's tracing.
+    del cache
+    keras.backend.clear_session()
     head = replace(settings.head, epochs=settings.search_epochs)
     search = replace(settings.search, generations=arguments.generations)
 

@@ -157,7 +157,8 @@ def _variables(values: Sequence[NDArray]) -> list[tf.Variable]:
 
 
 def _predict(weights: Sequence[tf.Tensor], features: tf.Tensor, activation: Activation) -> tf.Tensor:
-    return _output(weights, _hidden(weights, features, activation), *weights[_TRAINED:], kept=1.0)
+    mean, variance = weights[_TRAINED:]
+    return _output(weights, _hidden(weights, features, activation), mean, variance, kept=1.0)
 
 
 def _hidden(weights: Sequence[tf.Tensor], features: tf.Tensor, activation: Activation) -> tf.Tensor:

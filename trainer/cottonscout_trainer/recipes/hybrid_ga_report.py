@@ -72,7 +72,7 @@ def _map(rows: Rows, made: int, names: list[str], seed: int) -> bytes:
     perplexity = min(30, (len(shown) - 1) / 3)
     with threadpool_limits(1):  # On so few rows, threads mostly wait for each other.
         reduced = PCA(min(50, *features.shape), random_state=seed).fit_transform(features)
-        points = TSNE(perplexity=perplexity, max_iter=500, random_state=seed).fit_transform(reduced)
+        x, y = TSNE(perplexity=perplexity, max_iter=500, random_state=seed).fit_transform(reduced).T
     classes, real = sole_class(rows)[shown], shown < len(rows.allowed) - made
     figure, (left, right) = panels(2, 2, 5.5, 4.8)
     for index, name in [(-1, "Partial label"), *enumerate(names)]:
@@ -80,9 +80,9 @@ def _map(rows: Rows, made: int, names: list[str], seed: int) -> bytes:
         if not own.any():
             continue
         colour = class_colour(index) if index >= 0 else "lightgrey"
-        left.scatter(*points[own & real].T, s=14, color=colour, label=literal(name))
-        right.scatter(*points[own & real].T, s=14, color=colour)
-        right.scatter(*points[own & ~real].T, s=24, color=colour, marker="x", linewidths=1)
+        left.scatter(x[own & real], y[own & real], s=14, color=colour, label=literal(name))
+        right.scatter(x[own & real], y[own & real], s=14, color=colour)
+        right.scatter(x[own & ~real], y[own & ~real], s=24, color=colour, marker="x", linewidths=1)
     right.set(title="After SMOTE", xticks=[], yticks=[])
     left.set(title="Before SMOTE", xticks=[], yticks=[], xlim=right.get_xlim(), ylim=right.get_ylim())
     figure.legend(loc="outside lower center", ncols=6)
