@@ -21,7 +21,7 @@ from PIL import Image
 
 from cottonscout import Diagnoser
 from cottonscout.backends import available_backends, coreml, first_file
-from cottonscout.backends.reference import check_images
+from cottonscout.backends.reference import allowed_deviation, check_images
 from cottonscout.bundle import Bundle
 from cottonscout.doctor.model import check_model
 from cottonscout.errors import BundleError
@@ -94,7 +94,7 @@ def enliven(model):
     return model
 
 
-def assert_answers_alike(program, model, precision):
+def assert_answers_alike(program, model, precision, limit=None):
     images = check_images(model.input_shape[1])[1:3]
     answers = [program.predict({"image": Image.fromarray(image)}) for image in images]
     wanted = model(np.array(images, np.float32), training=False)
@@ -104,7 +104,7 @@ def assert_answers_alike(program, model, precision):
         # A lone logit near zero has no size of its own to measure an error by.
         error = np.linalg.norm(got - values) / max(np.linalg.norm(values), 1)
         print(f"{model.name} {precision} {name}: {error:.2%}")
-        assert error < MAX_ERROR[precision], name
+        assert error < (limit or MAX_ERROR[precision]), name
         if name == "logits" and precision == "float16":
             assert np.linalg.norm(got - values) < np.linalg.norm(values[0] - values[1]) / 4, (
                 "blind to the image"
@@ -146,7 +146,9 @@ def test_a_trained_bundles_packages_answer_as_keras_does(folder):
         model = load_model(bundle, name)
         for file in tier.files:
             if file.backend == "coreml":
-                assert_answers_alike(MLProgram(bundle.verified_path(file)), model, file.precision)
+                # Trained networks magnify rounding far more than these random ones, so the bar is a device's.
+                program, limit = MLProgram(bundle.verified_path(file)), allowed_deviation(file.precision)
+                assert_answers_alike(program, model, file.precision, limit)
 
 
 @pytest.fixture(scope="module")
