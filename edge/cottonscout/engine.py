@@ -56,7 +56,8 @@ class Diagnoser:
     def diagnose(self, photo: str | os.PathLike[str] | Pixels, source: str | None = None) -> Diagnosis:
         """Diagnose a file, or an array of height x width x 3 bytes in RGB order."""
         if isinstance(photo, str | os.PathLike):
-            photo, source = self.read(photo), source or os.fspath(photo)
+            source = source or os.fspath(photo)
+            photo = self.read(photo)
         # Waiting for another thread's frame is no part of this one's latency.
         with self._lock:
             return self._diagnose(_checked(photo), source)
