@@ -33,8 +33,16 @@ def run_app(
     # By default a thread may keep the interpreter for 5 ms, and a frame changes hands dozens of times.
     sys.setswitchinterval(0.001)
     gc.freeze()  # Or each full collection walks every module, and a key waits for it.
+
+    def start() -> None:
+        # On any SIGCONT, which systemd sends with SIGTERM, Textual starts a second reader of the keys,
+        # and quitting can then wait for ever on the one that lost a key to the other.
+        for job_control in (signal.SIGTSTP, signal.SIGCONT):
+            signal.signal(job_control, signal.SIG_DFL)
+        session.start(start_feed(), field)
+
     with _screen_to_ourselves():
-        app = ScoutApp(session, lambda: session.start(start_feed(), field), live, demo)
+        app = ScoutApp(session, start, live, demo)
         threading.excepthook = lambda crash: app.crash(crash.exc_value)
         signal.signal(signal.SIGTERM, lambda *_: app.exit())
         try:

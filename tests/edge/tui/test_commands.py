@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import select
+import signal
 import socket
 import subprocess
 import sys
@@ -39,6 +40,7 @@ def in_terminal(*arguments):
         return shown
 
     try:
+        press.process = process
         yield press
         press("q", "")
         assert process.returncode == 0
@@ -83,6 +85,10 @@ def test_the_app_outlives_a_missing_camera_and_follows_gpsd(make_bundle, gpsd):
             press("", "no GPS")
             link.sendall(json.dumps(fix).encode() + b"\n")
             press("", "GPS fix")
+        press.process.send_signal(signal.SIGCONT)
+        press("?", "Walk the field")
+        press.process.terminate()
+        assert press("", "").count(b"\x1b[?1049h") == 1, "it took the screen, and the keys, a second time"
 
 
 def test_the_demo_keeps_out_of_the_users_log(make_bundle, home):
