@@ -37,6 +37,7 @@ class Frames:
     """The same scenes for each view."""
     masks: NDArray[np.int8]
     """For the first view, at half its size: 0 to `MASK_FULL`, or negative where unknown."""
+    seed: int = 0
 
 
 def render_frames(
@@ -56,25 +57,23 @@ def render_frames(
         for index, view in enumerate(views)
     ]
     masks = np.memmap(folder / "masks", np.int8, "w+", shape=(len(rows), half, half, 2))
-    frames = Frames(rows, painted, images, masks)
+    frames = Frames(rows, painted, images, masks, seed)
     starts = range(0, len(rows), _FRAMES_A_TASK)
-    Parallel(-1, mmap_mode="r+")(delayed(_render_part)(stock, ground, frames, views, seed, s) for s in starts)
+    Parallel(-1, mmap_mode="r+")(delayed(_render_part)(stock, ground, frames, views, s) for s in starts)
     return frames
 
 
-def _render_part(
-    stock: Stock, ground: Ground, frames: Frames, views: Sequence[View], seed: int, start: int
-) -> None:
+def _render_part(stock: Stock, ground: Ground, frames: Frames, views: Sequence[View], start: int) -> None:
     cv2.setNumThreads(1)
     for index in range(start, min(start + _FRAMES_A_TASK, len(frames.rows))):
-        rng = np.random.default_rng([seed, index])
+        rng = np.random.default_rng([frames.seed, index])
         row = int(frames.rows[index])
         scene = _scene(rng, stock, ground, row, bool(frames.painted[index]))
         marked = np.ones(2, bool) if row == NO_PHOTO else stock.marked[row]
         for number, view in enumerate(views):
             shown = scene.closer(rng) if marked[0] and rng.random() < view.closer else scene
             image, layers = shown.render(view.size)
-            camera = np.random.default_rng([seed, index, 1])
+            camera = np.random.default_rng([frames.seed, index, 1])
             frames.images[number][index] = degrade(camera, relight(camera, image))
             if number == 0:
                 halved = cv2.resize(layers, frames.masks.shape[1:3], interpolation=cv2.INTER_AREA)
@@ -99,5 +98,4 @@ def _scene(rng: np.random.Generator, stock: Stock, ground: Ground, row: int, pai
 
 def turned(image: NDArray, turn: int) -> NDArray:
     """One of the eight ways, 0 to 7, to turn and mirror a square."""
-    image = cv2.transpose(image) if turn & 4 else image
-    return cv2.flip(image, (turn & 3) - 2) if turn & 3 else image
+    return np.rot90(image[::-1] if turn & 4 else image, turn & 3)

@@ -30,16 +30,20 @@ def size_of(network: keras.Model) -> int:
 
 @dataclass
 class Embedder:
-    """Embeds with a network whose backbone no longer changes."""
+    """Runs a backbone that does not change."""
 
     network: keras.Model
     batch: int
     scratch: Path
 
     def __call__(self, images: Pixels) -> Floats:
+        return self.features(images, "embedding")[0]
+
+    def features(self, images: Pixels, *names: str) -> list[Floats]:
         if self._converted is None:
-            return predict(self.network, images, self.batch, "embedding")
-        return np.stack([self._converted.run(image)["embedding"] for image in images])
+            return [predict(self.network, images, self.batch, name) for name in names]
+        rows = [[outputs[name] for name in names] for outputs in map(self._converted.run, images)]
+        return [np.stack(column) for column in zip(*rows, strict=True)]
 
     @cached_property
     def _converted(self) -> LiteRTNetwork | None:
@@ -52,6 +56,6 @@ class Embedder:
 
         if tf.config.list_physical_devices("GPU"):
             return None
-        file = self.scratch / f"embedder{id(self)}.tflite"
-        file.write_bytes(to_tflite(only_outputs(self.network, "embedding"), "dynamic"))
+        file = self.scratch / "embedder.tflite"
+        file.write_bytes(to_tflite(only_outputs(self.network, "embedding", "patches"), "dynamic"))
         return LiteRTNetwork(file, default_threads())

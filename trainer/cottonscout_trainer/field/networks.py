@@ -11,7 +11,6 @@ from cottonscout_trainer.networks.dinov2 import dinov2_small
 from cottonscout_trainer.networks.mobilenet_v4 import mobilenet_v4_small
 
 SIZES: dict[TierName, int] = {"fast": 160, "careful": 224}
-TUNED_BLOCKS = 4
 PROTOTYPES = 16
 """A class is remembered by this many typical embeddings."""
 
@@ -28,11 +27,12 @@ def fast_network(classes: int, pretrained: bool) -> keras.Model:
 
 
 def careful_network(classes: int, pretrained: bool) -> keras.Model:
-    backbone = dinov2_small(SIZES["careful"], TUNED_BLOCKS, pretrained)
+    backbone = dinov2_small(SIZES["careful"], pretrained=pretrained)
     patches = backbone.output["patches"]
     embedding = layers.Concatenate()([backbone.output["token"], layers.GlobalAveragePooling2D()(patches)])
     outputs = _heads(embedding, classes) | {
         "mask": decode_mask([*fine_features(backbone.input), patches], (32, 48, 96)),
+        "patches": patches,
         "familiarity": _familiarity(embedding, classes),
     }
     return keras.Model(backbone.input, outputs, name="careful")
@@ -43,7 +43,7 @@ NETWORKS = {"fast": fast_network, "careful": careful_network}
 
 def _heads(embedding: Any, classes: int) -> dict[str, Any]:
     def linear(width: int, name: str) -> Any:
-        return layers.Dense(width, kernel_initializer="zeros", name=name, dtype="float32")(embedding)
+        return layers.Dense(width, kernel_initializer="zeros", name=name)(embedding)
 
     return {
         "embedding": embedding,

@@ -24,7 +24,7 @@ class Stage(Struct, frozen=True, forbid_unknown_fields=True):
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     segmenter: Stage = Stage(rounds=8, learning_rate=3e-3, replays=2, backbone_rate=0.4)
     fast: Stage = Stage(rounds=16, learning_rate=1.5e-3, replays=4, backbone_rate=0.12)
-    careful: Stage = Stage(rounds=6, learning_rate=1e-3, frames=2048, batch=16, backbone_rate=0.04)
+    careful: Stage = Stage(rounds=10, learning_rate=4e-3, replays=3)
     head_frames: Count = 3000
     """Frames that a class head is fitted on, besides one of each photo."""
     head_penalty: Annotated[float, Meta(gt=0)] = 0.004
@@ -32,8 +32,6 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """The sources of `--negatives` that show leaves."""
     drawn_classes: dict[str, str] = {}
     """The class of each look of drawn leaf. Without one, a look teaches masks only."""
-    mixed_precision: bool = False
-    """Tune `careful` in bfloat16, which is quicker on a GPU and on a CPU that has it."""
 
 
 QUICK = Settings(careful=Stage(rounds=0, learning_rate=1e-3), head_frames=800)

@@ -1,7 +1,6 @@
 """Both tiers from hub weights. Each stage leaves a file in the job's work folder, and runs only once."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 import keras
 import numpy as np
@@ -23,6 +22,7 @@ FAST_VIEW = View(SIZES["fast"], closer=0.1)
 
 # The shares of a round: healthy leaves with added lesions, each `Kind` in turn, and bare ground.
 _SEGMENTING = (0.2, 0.25, 0.03, 0.44, 0.06, 0.02)
+_DECODING = (0.12, 0.45, 0.02, 0.31, 0.07, 0.03)
 _CLASSIFYING = (0.06, 0.6, 0.02, 0.21, 0.08, 0.03)
 _HEADS = ("logits", "mask", "presence", "any_leaf")
 
@@ -33,7 +33,7 @@ def teach(shop: Workshop) -> None:
     teacher, targets = fit_teacher(shop)
     if not weights_path(shop.job.work, "fast").exists():
         distil_fast(shop, segmenter, teacher, targets)
-    tune_careful(shop, targets)
+    finish_careful(shop, teacher, targets)
 
 
 def tune_segmenter(shop: Workshop) -> keras.Model:
@@ -56,26 +56,16 @@ def tune_segmenter(shop: Workshop) -> keras.Model:
 
 
 def fit_teacher(shop: Workshop) -> tuple[Embedder, Floats]:
-    """Linear heads on the untuned transformer, and each photo's class target."""
+    """The `careful` network with a first class head, and each photo's class target."""
     network, file = careful_network(shop.classes, pretrained=True), shop.job.work / "teacher.safetensors"
     embedder = shop.embedder(network)
     if not file.exists():
         rows, embeddings = shop.embed(embedder, CAREFUL_VIEW, shop.labelled_rows(), shop.settings.head_frames)
         targets = shop.earn_targets(embedder, rows, embeddings)
         np.save(file.with_suffix(".npy"), targets)
+        np.savez(shop.job.work / "embedded-teacher", rows=rows, painted=rows < 0, embeddings=embeddings)
         shop.fit_classes(network, embeddings, targets[rows])
         shop.fit_familiarity(network, embeddings, targets[rows])
-        others, negatives = shop.embed(
-            embedder, CAREFUL_VIEW, shop.stock.rows(Kind.OTHER_LEAF, Kind.THING), 0
-        )
-        kinds, embeddings = (
-            shop.stock.kinds[np.concatenate([rows, others])],
-            np.vstack([embeddings, negatives]),
-        )
-        for name, flags in _presences(kinds).items():
-            network.get_layer(name).set_weights(
-                fit_binary_head(embeddings, flags, shop.settings.head_penalty)
-            )
         save_weights(network, file)
     load_weights(network, file)
     return embedder, np.load(file.with_suffix(".npy"))
@@ -93,9 +83,13 @@ def distil_fast(shop: Workshop, segmenter: keras.Model, teacher: Embedder, targe
     student = keras.Model(network.input, {name: network.output[name] for name in _HEADS} | {"mimic": mimic})
 
     def label(frames: Frames) -> Targets:
-        embeddings, known = teacher(frames.images[1]), _targets(shop, frames, targets)
+        embeddings, known = teacher(frames.images[1]), _targets(shop, frames.rows, frames.painted, targets)
         taught = softmax(head.logits(embeddings), axis=1) * known["logits"].sum(1, keepdims=True)
-        return known | {"logits": (known["logits"] + taught) / 2, "mimic": embeddings - centre}
+        return known | {
+            "logits": (known["logits"] + taught) / 2,
+            "mask": frames.masks,
+            "mimic": embeddings - centre,
+        }
 
     stage = shop.settings.fast
     render = _renderer(shop, stage, _CLASSIFYING, [FAST_VIEW, View(SIZES["careful"], closer=1)])
@@ -103,36 +97,32 @@ def distil_fast(shop: Workshop, segmenter: keras.Model, teacher: Embedder, targe
     save_weights(network, weights_path(shop.job.work, "fast"))
 
 
-def tune_careful(shop: Workshop, targets: Floats) -> None:
-    """The teacher's last blocks and a decoder. Starting from fitted heads, the blocks need to move little."""
-    with _precision(shop.settings.mixed_precision):
-        trained = careful_network(shop.classes, pretrained=True)
-    load_weights(trained, shop.job.work / "teacher.safetensors")
-    stage = shop.settings.careful
-    tune(
-        only_outputs(trained, *_HEADS),
-        stage,
-        shop.job.work / "careful",
-        _renderer(shop, stage, _CLASSIFYING, [CAREFUL_VIEW]),
-        lambda frames: _targets(shop, frames, targets),
-        lambda: _validate(shop, trained),
+def finish_careful(shop: Workshop, teacher: Embedder, targets: Floats) -> None:
+    """Train the mask decoder on the frozen transformer, then fit the heads on every frame it has embedded."""
+    network, work, stage = teacher.network, shop.job.work, shop.settings.careful
+
+    def label(frames: Frames) -> Targets:
+        embeddings, patches = teacher.features(frames.images[0], "embedding", "patches")
+        np.savez(
+            work / f"embedded-{frames.seed}", rows=frames.rows, painted=frames.painted, embeddings=embeddings
+        )
+        return {"mask": frames.masks, "patches": patches}
+
+    decoder = keras.Model((network.input, network.output["patches"]), {"mask": network.output["mask"]})
+    tune(decoder, stage, work / "careful", _renderer(shop, stage, _DECODING, [CAREFUL_VIEW]), label, dict)
+
+    parts = [dict(np.load(file)) for file in sorted(work.glob("embedded-*.npz"))]
+    rows, painted, embeddings = (
+        np.concatenate([p[k] for p in parts]) for k in ("rows", "painted", "embeddings")
     )
-    network = careful_network(shop.classes, pretrained=False)
-    network.set_weights(trained.get_weights())
-    extra = shop.settings.head_frames // 4
-    rows, embeddings = shop.embed(shop.embedder(network), CAREFUL_VIEW, shop.labelled_rows(), extra)
-    shop.fit_familiarity(network, embeddings, targets[rows])
-    save_weights(network, weights_path(shop.job.work, "careful"))
-
-
-@contextmanager
-def _precision(mixed: bool) -> Iterator[None]:
-    before = keras.config.dtype_policy()
-    keras.config.set_dtype_policy("mixed_bfloat16" if mixed else before)
-    try:
-        yield
-    finally:
-        keras.config.set_dtype_policy(before)
+    known = _targets(shop, rows, painted, targets)
+    labelled = known["logits"].any(1)
+    shop.fit_classes(network, embeddings[labelled], known["logits"][labelled])
+    shop.fit_familiarity(network, embeddings[labelled], known["logits"][labelled])
+    for name in ("presence", "any_leaf"):
+        head = fit_binary_head(embeddings, known[name][:, 0] > 0, shop.settings.head_penalty)
+        network.get_layer(name).set_weights(head)
+    save_weights(network, weights_path(work, "careful"))
 
 
 def _renderer(
@@ -154,17 +144,15 @@ def _renderer(
     return render
 
 
-def _presences(kinds: NDArray[np.int_]) -> dict[str, NDArray[np.bool_]]:
-    return {"presence": np.isin(kinds, (Kind.CROP, Kind.DRAWN)), "any_leaf": kinds != Kind.THING}
-
-
-def _targets(shop: Workshop, frames: Frames, class_targets: Floats) -> Targets:
-    presences = _presences(np.where(frames.rows == NO_PHOTO, Kind.THING, shop.stock.kinds[frames.rows]))
-    labelled = presences["presence"] & ~frames.painted
+def _targets(
+    shop: Workshop, rows: NDArray[np.intp], painted: NDArray[np.bool_], class_targets: Floats
+) -> Targets:
+    kinds = np.where(rows == NO_PHOTO, Kind.THING, shop.stock.kinds[rows])[:, None]
+    crop = np.isin(kinds, (Kind.CROP, Kind.DRAWN))
     return {
-        "logits": class_targets[frames.rows] * labelled[:, None],
-        "mask": frames.masks,
-        **{name: flags[:, None].astype(np.float32) for name, flags in presences.items()},
+        "logits": class_targets[rows] * (crop & ~painted[:, None]),
+        "presence": crop.astype(np.float32),
+        "any_leaf": (kinds != Kind.THING).astype(np.float32),
     }
 
 

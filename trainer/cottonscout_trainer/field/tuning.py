@@ -53,7 +53,7 @@ class StagedAdamW(keras.optimizers.AdamW):
             0.0, steps - warm_up, warmup_target=stage.learning_rate, warmup_steps=warm_up
         )
         super().__init__(schedule, weight_decay=stage.weight_decay, global_clipnorm=3.0)
-        self.exclude_from_weight_decay(var_names=["bias", "gamma", "beta", "gain"])
+        self.exclude_from_weight_decay(var_names=["bias", "gamma", "beta"])
         self._backbone_rate = stage.backbone_rate
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
@@ -75,14 +75,16 @@ class _Batches(keras.utils.PyDataset):
     def __len__(self) -> int:
         return len(self._order)
 
-    def __getitem__(self, index: int) -> tuple[Pixels, Targets]:
+    def __getitem__(self, index: int) -> tuple[Any, Targets]:
         chosen, turns = self._order[index], self._turns[index].tolist()
 
         def pictures(source: NDArray) -> NDArray:
             return np.stack([turned(source[frame], turn) for frame, turn in zip(chosen, turns, strict=True)])
 
-        targets = {k: pictures(v) if k == "mask" else v[chosen] for k, v in self._targets.items()}
-        return pictures(self._images), targets
+        targets = {k: pictures(v) if v.ndim == 4 else v[chosen] for k, v in self._targets.items()}
+        images = pictures(self._images)
+        # A frozen backbone's patches are an input. Turning their grid stands in for running it again.
+        return (images, targets.pop("patches")) if "patches" in targets else images, targets
 
 
 def tune(

@@ -29,7 +29,7 @@ def decode_mask(features: Sequence[Any], widths: Sequence[int]) -> Any:
     # Each cell gives its 2 x 2 pixels. XNNPACK runs this quicker than the equal transposed convolution.
     height, width = features[0].shape[1:3]
     cells = layers.Reshape((height, width, 2, 4))(layers.Conv2D(8, 1, name="mask")(x))
-    return layers.Reshape((2 * height, 2 * width, 2), dtype="float32")(layers.Permute((1, 3, 2, 4))(cells))
+    return layers.Reshape((2 * height, 2 * width, 2))(layers.Permute((1, 3, 2, 4))(cells))
 
 
 def _conv(x: Any, width: int, kernel: int, name: str, stride: int = 1) -> Any:

@@ -74,12 +74,11 @@ class Block(layers.Layer):
         return ops.reshape(ops.transpose(mixed, (0, 2, 1, 3)), (-1, count, WIDTH))
 
 
-def dinov2_small(size: int = 224, tuned_blocks: int = 0, pretrained: bool = True) -> keras.Model:
-    """RGB of 0 to 255 -> `token` (the class token) and `patches` (a grid). All but the last
-    `tuned_blocks` blocks are frozen."""
+def dinov2_small(size: int = 224, pretrained: bool = True) -> keras.Model:
+    """RGB of 0 to 255 -> `token` (the class token) and `patches` (a grid). It is frozen."""
     image = keras.Input((size, size, 3))
     scaled = layers.Rescaling((1 / _DEVIATION).tolist(), (-_MEAN / _DEVIATION).tolist())(image)
-    grid = layers.Conv2D(WIDTH, PATCH, strides=PATCH, name="patches", trainable=False)(scaled)
+    grid = layers.Conv2D(WIDTH, PATCH, strides=PATCH, name="patches")(scaled)
     tokens = Tokens(name="tokens")(grid)
     for index in range(DEPTH):
         tokens = Block(name=f"block{index}")(tokens)
@@ -88,9 +87,7 @@ def dinov2_small(size: int = 224, tuned_blocks: int = 0, pretrained: bool = True
     # XNNPACK runs a slice only if it keeps every axis.
     token = layers.Flatten()(tokens[:, :1])
     model = keras.Model(image, {"token": token, "patches": patches}, name="dinov2")
-    tuned = {f"block{index}" for index in range(DEPTH - tuned_blocks, DEPTH)}
-    for layer in model.layers:
-        layer.trainable = layer.name in tuned
+    model.trainable = False
     if pretrained:
         _fill(model, hub_weights(REPOSITORY), size // PATCH)
     return model
