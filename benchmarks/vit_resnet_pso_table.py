@@ -2,7 +2,7 @@
 
 python benchmarks/vit_resnet_pso_table.py ../shared/data
 
-It first writes the two tables from which `cottonscout train` makes the other rows.
+It first writes the files from which `cottonscout train` makes the other rows.
 """
 
 import csv
@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 from typing import get_args
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -70,6 +71,9 @@ def write_four_class(data):
     ]
     with (WORK / "four-class.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("path", "label", "split"), *rows])
+    # The set already holds several variants of each scene.
+    once = replace(SETTINGS.classifier, copies=0, schedule=replace(SETTINGS.classifier.schedule, epochs=1))
+    (WORK / "four-class.toml").write_bytes(msgspec.toml.encode(replace(SETTINGS, classifier=once)))
 
 
 def fit_network(fold, job, settings, masks):

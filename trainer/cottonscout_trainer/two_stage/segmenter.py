@@ -72,14 +72,15 @@ def train_segmenter(
             index = row * (1 + settings.copies) + rng.integers(1 + settings.copies)
             view, mask = views[index]
             target = mask_target(mask, lessons[row].marks)
-            target = cv2.resize(target, head.output_shape[1:3], interpolation=cv2.INTER_AREA)
-            examples.append(_turned((view, grids[index], target), rng))
+            shrunk = cv2.resize(target, head.output_shape[1:3], interpolation=cv2.INTER_AREA)
+            examples.append(_turned((view, grids[index], shrunk), rng))
         photos, tokens, targets = (np.array(part, np.float32) for part in zip(*examples, strict=True))
         return (photos, tokens), targets
 
-    terms = msgspec.json.encode([settings, blur, augmentation, seed, [(x.marks, x.source) for x in lessons]])
+    origins = [(lesson.marks, lesson.source) for lesson in lessons]
+    terms = msgspec.json.encode([settings, blur, augmentation, seed, origins, head.count_params()])
     pictures = (part for lesson in lessons for part in (lesson.photo, lesson.mask))
-    key = fingerprint(np.frombuffer(terms, np.uint8), *pictures, *head.get_weights())
+    key = fingerprint(np.frombuffer(terms, np.uint8), *pictures)
     loss = functools.partial(mask_loss, dice_weight=settings.dice_weight)
     folder = cache / f"segmenter-{key}"
     curves = train_epochs(head, loss, batch_of, _evened(lessons), settings.schedule, seed, folder)
@@ -103,5 +104,5 @@ def _evened(lessons: Sequence[Lesson]) -> NDArray[np.intp]:
 
 def _turned(maps: Sequence[NDArray], rng: np.random.Generator) -> list[NDArray]:
     """Quarter turns and mirrors move whole patches, so they need no new pass through the transformer."""
-    turns, step = rng.integers(4), rng.choice([-1, 1])
+    turns, step = int(rng.integers(4)), rng.choice([-1, 1])
     return [np.rot90(each, turns)[:, ::step] for each in maps]
