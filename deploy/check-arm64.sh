@@ -2,7 +2,7 @@
 # Runs the real aarch64 wheels under qemu-user with Debian Bookworm's arm64 Python: installs from the
 # wheelhouse with the Pi's installer, diagnoses the photos of a CSV's test split, and compares the answers
 # with this machine's. Needs Debian's qemu-user-static and mmdebstrap, and the checkout's .venv.
-# Emulation says nothing about speed.
+# CPU=cortex-a72 emulates a Pi 4 in place of a Pi 5. Emulation says nothing about speed.
 set -euo pipefail
 
 if (($# < 1)) || [[ ! -f $1 ]]; then
@@ -19,11 +19,21 @@ if [[ ! -d $root ]]; then
     mmdebstrap --variant=extract --architectures=arm64 --include=python3-venv,libstdc++6 bookworm "$root.part"
     mv "$root.part" "$root"
 fi
-# A script stands in for the interpreter, so that the kernel needs no binfmt handler. The Cortex-A72 is
-# a Pi 4's processor, which decides the kernels that XNNPACK picks.
+# The processor decides which kernels XNNPACK picks. It reads this file, and crashes on an x86 one.
+case ${CPU:=cortex-a76} in
+cortex-a72) part=0xd08 ;;
+cortex-a76) part=0xd0b ;;
+*) echo "CPU is cortex-a72 (Pi 4) or cortex-a76 (Pi 5)" >&2 && exit 2 ;;
+esac
+mkdir -p "$root/proc"
+for core in $(seq 0 $(($(nproc --all) - 1))); do
+    printf 'processor\t: %d\nCPU implementer\t: 0x41\nCPU architecture: 8\n' "$core"
+    printf 'CPU variant\t: 0x4\nCPU part\t: %s\nCPU revision\t: 1\n\n' "$part"
+done >"$root/proc/cpuinfo"
+# A script stands in for the interpreter, so that the kernel needs no binfmt handler.
 cat >"$root/usr/bin/emulated-python" <<WRAPPER
 #!/bin/sh
-exec qemu-aarch64-static -cpu "\${CPU:-cortex-a72}" -L "$root" -0 "\$0" "$root/usr/bin/python3.11" "\$@"
+exec qemu-aarch64-static -cpu $CPU -L "$root" -0 "\$0" "$root/usr/bin/python3.11" "\$@"
 WRAPPER
 printf '#!/bin/sh\necho arm64\n' >"$work/bin/dpkg"
 # The installer is to change nothing on this machine.
