@@ -2,8 +2,8 @@
 
     python benchmarks/field_left_out.py ../shared/data [--with-test]
 
-The shipped networks have seen all of these, so each figure refits the `careful` tier's heads on the
-untuned DINOv2-small, as a TFLite file, with the recipe's own camera effects, targets and calibration.
+The shipped heads have seen all of these, so each figure refits the `careful` tier's heads on its
+frozen DINOv2-small, as a TFLite file, with the recipe's own camera effects, targets and calibration.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 import cv2
+import keras
 import numpy as np
 from scipy.special import expit, softmax
 from sklearn.preprocessing import normalize
@@ -29,8 +30,8 @@ from cottonscout_trainer.evaluation.bootstrap import Bootstrap
 from cottonscout_trainer.evaluation.classes import score_classes
 from cottonscout_trainer.field.camera_effects import degrade, relight
 from cottonscout_trainer.field.frames import turned
-from cottonscout_trainer.field.heads import earned_targets, fit_binary_head, fit_head, fit_prototypes
-from cottonscout_trainer.field.networks import PROTOTYPES, SIZES, careful_network, only_outputs
+from cottonscout_trainer.field.heads import earned_targets, fit_binary_head, fit_prototypes, fit_two_layers
+from cottonscout_trainer.field.networks import HIDDEN_UNITS, PROTOTYPES, SIZES, careful_network, only_outputs
 from cottonscout_trainer.field.scenes import as_taken
 from cottonscout_trainer.field.settings import Settings
 from cottonscout_trainer.field.stock import SIDE
@@ -96,12 +97,16 @@ class Refit:
         rows, self.frames = self.embeddings.of_frames(self.train.samples)
         val = self.embeddings.of_photos(self.val.samples), self.val.allowed()
         self.targets = earned_targets(self.frames, rows, self.train.allowed(), val, PENALTY)[rows]
-        self.head = fit_head(self.frames, self.targets, PENALTY)
+        keras.utils.set_random_seed(0)
+        self.hidden, self.head = fit_two_layers(self.frames, self.targets, HIDDEN_UNITS)
         single = val[1].sum(1) == 1
-        self.temperature = calibration.fit_temperature(self.head.logits(val[0][single]), val[1][single])
+        self.temperature = calibration.fit_temperature(self._logits(val[0][single]), val[1][single])
+
+    def _logits(self, embeddings):
+        return self.head.logits(self.hidden.logits(embeddings).clip(0))
 
     def probabilities(self, samples):
-        return softmax(self.head.logits(self.embeddings.of_photos(samples)) / self.temperature, axis=1)
+        return softmax(self._logits(self.embeddings.of_photos(samples)) / self.temperature, axis=1)
 
     @cached_property
     def _prototypes(self):

@@ -68,7 +68,7 @@ class Diagnoser:
         located = perf_counter()
         image = network_input(frame, self.spec.input_size, region)
         prepared = perf_counter()
-        outputs = self._run(image)
+        outputs = self._run_with_locator(image)
         ran = perf_counter()
 
         probabilities = self._calibrated(outputs)
@@ -118,7 +118,14 @@ class Diagnoser:
 
     def probabilities(self, image: Pixels) -> list[float]:
         """Class probabilities alone, for an image that `network_input` has prepared."""
-        return self._calibrated(self._run(image))
+        return self._calibrated(self._run_with_locator(image))
+
+    def _run_with_locator(self, image: Pixels) -> Outputs:
+        outputs, share = self._run(image), self.spec.calibration.locator_share
+        if self.locator and share:
+            second = self.locator._run(network_input(image, self.locator.spec.input_size))
+            outputs["logits"] = outputs["logits"] + np.float32(share) * (second["logits"] - outputs["logits"])
+        return outputs
 
     def _run(self, image: Pixels) -> Outputs:
         try:

@@ -30,6 +30,8 @@ class ClassInfo(Struct, frozen=True, forbid_unknown_fields=True):
 class Calibration(Struct, frozen=True):
     """How a tier's raw outputs become probabilities and a verdict."""
 
+    locator_share: Share = 0.0
+    """The locator's part in the logits. Two unlike networks err on different leaves."""
     temperature: Annotated[float, Meta(gt=0)] = 1.0
     min_confidence: Share = 0.9
     min_healthy_confidence: Share = 0.9

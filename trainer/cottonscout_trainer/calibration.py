@@ -16,6 +16,7 @@ from cottonscout.engine import Diagnoser
 from cottonscout.manifest import Calibration, TierName
 from cottonscout_trainer.data.samples import Dataset, Sample
 
+LOCATOR_SHARES = (0.0, 0.5)
 RIGHT_WHEN_DIAGNOSED = 0.975
 RIGHT_ON_SINGLE_LABELS = 0.96
 SICK_CALLED_HEALTHY = 0.01
@@ -43,9 +44,7 @@ def fit_temperature(logits: NDArray[np.floating], allowed: NDArray[np.bool_]) ->
     """The temperature that gives the labels' classes the most probability."""
 
     def loss(log_temperature: float) -> float:
-        log_probabilities = log_softmax(logits / np.exp(log_temperature), axis=1)
-        likelihood = logsumexp(np.where(allowed, log_probabilities, -np.inf), axis=1).sum()
-        return float(_TEMPERATURE_PRIOR * log_temperature**2 - likelihood)
+        return _TEMPERATURE_PRIOR * log_temperature**2 + _surprise(logits / np.exp(log_temperature), allowed)
 
     return float(np.exp(minimize_scalar(loss, bounds=(-2, 3), method="bounded").x))
 
@@ -83,18 +82,18 @@ def presence_bar(presences: Sequence[float | None], checked: bool) -> float:
 
 
 def _calibrate_tier(bundle: Bundle, tier: TierName, val: Dataset, negatives: Sequence[Sample]) -> Calibration:
-    diagnoser = Diagnoser(bundle, tier)
-
-    def diagnose(samples: Sequence[Sample]) -> list[Diagnosis]:
-        bar = tqdm(samples, f"Calibrating {tier}", leave=False, disable=None)
-        return [replace(diagnoser.diagnose(sample.path), mask=None) for sample in bar]
-
-    answers, allowed = diagnose(val.samples), val.allowed()
-    given = np.array([list(answer.probabilities.values()) for answer in answers])
-    logits = np.log(given.clip(1e-300)) * diagnoser.spec.calibration.temperature
+    shares = LOCATOR_SHARES if bundle.manifest.tiers[tier].locator else (0.0,)
+    allowed = val.allowed()
     # A partial label forgives a wrong choice among its classes, so it would reward overconfidence.
     single = allowed.sum(1) == 1
-    temperature = fit_temperature(logits[single], allowed[single])
+    trials = []
+    for share in shares:
+        answers = _raw_answers(bundle, tier, share, val.samples)
+        logits = np.log(np.array([list(answer.probabilities.values()) for answer in answers]).clip(1e-300))
+        temperature = fit_temperature(logits[single], allowed[single])
+        surprise = _surprise(logits[single] / temperature, allowed[single])
+        trials.append((surprise, share, temperature, logits, answers))
+    _, share, temperature, logits, answers = min(trials, key=lambda trial: trial[:2])
     healthy = np.array([info.healthy for info in val.classes])
     confidence, healthy_confidence = confidence_bars(softmax(logits / temperature, axis=1), allowed, healthy)
 
@@ -107,6 +106,7 @@ def _calibrate_tier(bundle: Bundle, tier: TierName, val: Dataset, negatives: Seq
         likeness = [answer.familiarity for answer, good in zip(answers, right, strict=True) if good]
         familiarity = lower_tail(likeness, UNFAMILIAR)
     return Calibration(
+        locator_share=share,
         temperature=round(temperature, 4),
         min_confidence=confidence,
         min_healthy_confidence=healthy_confidence,
@@ -114,6 +114,19 @@ def _calibrate_tier(bundle: Bundle, tier: TierName, val: Dataset, negatives: Seq
         min_familiarity=round(familiarity, 4),
         min_sharpness=round(min(defaults.min_sharpness, lower_tail([a.sharpness for a in answers], 0.01)), 4),
     )
+
+
+def _raw_answers(bundle: Bundle, tier: TierName, share: float, samples: Sequence[Sample]) -> list[Diagnosis]:
+    raw = structs.replace(bundle.manifest.tiers[tier], calibration=Calibration(locator_share=share))
+    manifest = structs.replace(bundle.manifest, tiers=bundle.manifest.tiers | {tier: raw})
+    diagnoser = Diagnoser(replace(bundle, manifest=manifest), tier)
+    bar = tqdm(samples, f"Calibrating {tier}", leave=False, disable=None)
+    return [replace(diagnoser.diagnose(sample.path), mask=None) for sample in bar]
+
+
+def _surprise(logits: NDArray[np.floating], allowed: NDArray[np.bool_]) -> float:
+    """The negative log-likelihood of the labels."""
+    return -float(logsumexp(np.where(allowed, log_softmax(logits, axis=1), -np.inf), axis=1).sum())
 
 
 def lower_tail(values: Sequence[float | None], share: float) -> float:

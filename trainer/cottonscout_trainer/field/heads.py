@@ -1,7 +1,8 @@
-"""Linear class heads and prototypes, fitted on embeddings."""
+"""Class heads and prototypes, fitted on embeddings."""
 
 from typing import NamedTuple
 
+import keras
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
@@ -12,6 +13,8 @@ from sklearn.preprocessing import normalize
 from cottonscout_trainer.calibration import fit_temperature
 
 Floats = NDArray[np.float32]
+
+_EPOCHS, _BATCH = 25, 128
 
 
 class Head(NamedTuple):
@@ -43,6 +46,27 @@ def fit_head(embeddings: Floats, targets: Floats, penalty: float, offsets: Float
     found = minimize(loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B", options={"maxiter": 200})
     matrix = found.x.reshape(shape).astype(np.float32)
     return Head(matrix[:-1] / spread, matrix[-1] - centre @ matrix[:-1] / spread)
+
+
+def fit_two_layers(embeddings: Floats, targets: Floats, units: int) -> tuple[Head, Head]:
+    """A ReLU layer and the logits after it, under dropout. Rare classes weigh a little more."""
+    centre = embeddings.mean(0)
+    spread = float((embeddings - centre).std()) or 1.0
+    weights = targets @ np.maximum(targets.sum(0), 1) ** -0.35
+    hidden, logits = (
+        keras.layers.Dense(units, "relu"),
+        keras.layers.Dense(targets.shape[1], kernel_initializer="zeros"),
+    )
+    model = keras.Sequential([keras.Input(centre.shape), keras.layers.Dropout(0.3), hidden, logits])
+    steps = _EPOCHS * -(-len(embeddings) // _BATCH)
+    model.compile(
+        keras.optimizers.AdamW(keras.optimizers.schedules.CosineDecay(1e-3, steps), weight_decay=0.05),
+        keras.losses.CategoricalCrossentropy(from_logits=True),
+    )
+    inputs = (embeddings - centre) / spread
+    model.fit(inputs, targets, _BATCH, _EPOCHS, sample_weight=weights / weights.mean(), verbose=0)
+    kernel, bias = hidden.get_weights()
+    return Head(kernel / spread, bias - centre @ kernel / spread), Head(*logits.get_weights())
 
 
 def fit_binary_head(

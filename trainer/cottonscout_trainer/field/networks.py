@@ -11,10 +11,11 @@ from cottonscout_trainer.networks.dinov2 import dinov2_small
 from cottonscout_trainer.networks.mobilenet_v4 import mobilenet_v4_small
 
 SIZES: dict[TierName, int] = {"fast": 160, "careful": 224}
+HIDDEN_UNITS = 512
 PROTOTYPES = 16
 """A class is remembered by this many typical embeddings."""
 
-CLASS_LAYERS = ("logits", "centre", "prototypes")
+CLASS_LAYERS = ("hidden", "logits", "centre", "prototypes")
 """The layers that know the classes. The rest carries over to other classes."""
 
 
@@ -22,7 +23,7 @@ def fast_network(classes: int, pretrained: bool) -> keras.Model:
     backbone = mobilenet_v4_small(SIZES["fast"], pretrained)
     *features, widened = backbone.output
     embedding = layers.GlobalAveragePooling2D()(widened)
-    outputs = _heads(embedding, classes) | {"mask": decode_mask(features, (16, 24, 32, 48))}
+    outputs = _heads(embedding, embedding, classes) | {"mask": decode_mask(features, (16, 24, 32, 48))}
     return keras.Model(backbone.input, outputs, name="fast")
 
 
@@ -30,7 +31,8 @@ def careful_network(classes: int, pretrained: bool) -> keras.Model:
     backbone = dinov2_small(SIZES["careful"], pretrained=pretrained)
     patches = backbone.output["patches"]
     embedding = layers.Concatenate()([backbone.output["token"], layers.GlobalAveragePooling2D()(patches)])
-    outputs = _heads(embedding, classes) | {
+    hidden = layers.Dense(HIDDEN_UNITS, "relu", name="hidden")(embedding)
+    outputs = _heads(embedding, hidden, classes) | {
         "mask": decode_mask([*fine_features(backbone.input), patches], (32, 48, 96)),
         "patches": patches,
         "familiarity": _familiarity(embedding, classes),
@@ -41,13 +43,13 @@ def careful_network(classes: int, pretrained: bool) -> keras.Model:
 NETWORKS = {"fast": fast_network, "careful": careful_network}
 
 
-def _heads(embedding: Any, classes: int) -> dict[str, Any]:
-    def linear(width: int, name: str) -> Any:
-        return layers.Dense(width, kernel_initializer="zeros", name=name)(embedding)
+def _heads(embedding: Any, class_features: Any, classes: int) -> dict[str, Any]:
+    def linear(width: int, name: str, features: Any = embedding) -> Any:
+        return layers.Dense(width, kernel_initializer="zeros", name=name)(features)
 
     return {
         "embedding": embedding,
-        "logits": linear(classes, "logits"),
+        "logits": linear(classes, "logits", class_features),
         "presence": linear(1, "presence"),
         # A bundle for another crop refuses by this one, when it was given nothing to refuse.
         "any_leaf": linear(1, "any_leaf"),

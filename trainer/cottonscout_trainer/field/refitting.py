@@ -5,7 +5,7 @@ import numpy as np
 
 import cottonscout_models
 from cottonscout.manifest import TierName
-from cottonscout_trainer.field.heads import Floats, Head, fit_binary_head
+from cottonscout_trainer.field.heads import Floats, Head, fit_binary_head, fit_head
 from cottonscout_trainer.field.networks import CLASS_LAYERS, NETWORKS
 from cottonscout_trainer.field.stock import Kind
 from cottonscout_trainer.field.teaching import CAREFUL_VIEW, FAST_VIEW
@@ -35,8 +35,11 @@ def refit(shop: Workshop) -> None:
         rows, embeddings = shop.embed(embedder, view, shop.labelled_rows(), extra)
         if targets is None:
             targets = shop.earn_targets(embedder, rows, embeddings)
-            shop.fit_familiarity(network, embeddings, targets[rows])
-        shop.fit_classes(network, embeddings, targets[rows])
+            shop.fit_careful_classes(network, embeddings, targets[rows])
+        else:
+            network.get_layer("logits").set_weights(
+                fit_head(embeddings, targets[rows], shop.settings.head_penalty)
+            )
         others = shop.stock.rows(Kind.OTHER_LEAF, Kind.THING)
         negatives = shop.embed(embedder, view, others, 0)[1] if len(others) else None
         _refit_presence(network, embeddings, negatives, shop.settings.head_penalty)

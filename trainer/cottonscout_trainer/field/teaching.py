@@ -1,6 +1,7 @@
 """Both tiers from hub weights. Each stage leaves a file in the job's work folder, and runs only once."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import keras
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from cottonscout_trainer.field.frames import NO_PHOTO, Frames, View
-from cottonscout_trainer.field.heads import Floats, Head, fit_binary_head
+from cottonscout_trainer.field.heads import Floats, Head, fit_binary_head, fit_head
 from cottonscout_trainer.field.inference import Embedder
 from cottonscout_trainer.field.networks import SIZES, careful_network, fast_network, only_outputs
 from cottonscout_trainer.field.settings import Stage
@@ -27,13 +28,23 @@ _CLASSIFYING = (0.06, 0.6, 0.02, 0.21, 0.08, 0.03)
 _HEADS = ("logits", "mask", "presence", "any_leaf")
 
 
+class Teacher(NamedTuple):
+    """The frozen transformer with a linear head."""
+
+    embedder: Embedder
+    head: Head
+    centre: Floats
+    targets: Floats
+    """Each photo's class target."""
+
+
 def teach(shop: Workshop) -> None:
     segmenter = tune_segmenter(shop)
     shop.label_leaves(segmenter)
-    teacher, targets = fit_teacher(shop)
+    teacher = fit_teacher(shop)
     if not weights_path(shop.job.work, "fast").exists():
-        distil_fast(shop, segmenter, teacher, targets)
-    finish_careful(shop, teacher, targets)
+        distil_fast(shop, segmenter, teacher)
+    finish_careful(shop, teacher)
 
 
 def tune_segmenter(shop: Workshop) -> keras.Model:
@@ -55,35 +66,30 @@ def tune_segmenter(shop: Workshop) -> keras.Model:
     return network
 
 
-def fit_teacher(shop: Workshop) -> tuple[Embedder, Floats]:
-    """The `careful` network with a first class head, and each photo's class target."""
-    network, file = careful_network(shop.classes, pretrained=True), shop.job.work / "teacher.safetensors"
-    embedder = shop.embedder(network)
-    if not file.exists():
+def fit_teacher(shop: Workshop) -> Teacher:
+    embedder = shop.embedder(careful_network(shop.classes, pretrained=True))
+    embedded, targets_file = shop.job.work / "embedded-teacher.npz", shop.job.work / "targets.npy"
+    if not targets_file.exists():
         rows, embeddings = shop.embed(embedder, CAREFUL_VIEW, shop.labelled_rows(), shop.settings.head_frames)
-        targets = shop.earn_targets(embedder, rows, embeddings)
-        np.save(file.with_suffix(".npy"), targets)
-        np.savez(shop.job.work / "embedded-teacher", rows=rows, painted=rows < 0, embeddings=embeddings)
-        shop.fit_classes(network, embeddings, targets[rows])
-        shop.fit_familiarity(network, embeddings, targets[rows])
-        save_weights(network, file)
-    load_weights(network, file)
-    return embedder, np.load(file.with_suffix(".npy"))
+        np.savez(embedded, rows=rows, painted=rows < 0, embeddings=embeddings)
+        np.save(targets_file, shop.earn_targets(embedder, rows, embeddings))
+    saved, targets = dict(np.load(embedded)), np.load(targets_file)
+    head = fit_head(saved["embeddings"], targets[saved["rows"]], shop.settings.head_penalty)
+    return Teacher(embedder, head, saved["embeddings"].mean(0), targets)
 
 
-def distil_fast(shop: Workshop, segmenter: keras.Model, teacher: Embedder, targets: Floats) -> None:
+def distil_fast(shop: Workshop, segmenter: keras.Model, teacher: Teacher) -> None:
     """It sees the whole frame, and learns to give the embedding that the teacher gives of the leaf."""
     network = fast_network(shop.classes, pretrained=True)
     for layer in network.layers:
         if layer.name.startswith("mask"):
             layer.set_weights(segmenter.get_layer(layer.name).get_weights())
-    centre = teacher.network.get_layer("centre").get_weights()[0]
-    head = Head(*teacher.network.get_layer("logits").get_weights())
+    embedder, head, centre, targets = teacher
     mimic = keras.layers.Dense(len(centre), name="mimic")(network.output["embedding"])
     student = keras.Model(network.input, {name: network.output[name] for name in _HEADS} | {"mimic": mimic})
 
     def label(frames: Frames) -> Targets:
-        embeddings, known = teacher(frames.images[1]), _targets(shop, frames.rows, frames.painted, targets)
+        embeddings, known = embedder(frames.images[1]), _targets(shop, frames.rows, frames.painted, targets)
         taught = softmax(head.logits(embeddings), axis=1) * known["logits"].sum(1, keepdims=True)
         return known | {
             "logits": (known["logits"] + taught) / 2,
@@ -97,12 +103,12 @@ def distil_fast(shop: Workshop, segmenter: keras.Model, teacher: Embedder, targe
     save_weights(network, weights_path(shop.job.work, "fast"))
 
 
-def finish_careful(shop: Workshop, teacher: Embedder, targets: Floats) -> None:
+def finish_careful(shop: Workshop, teacher: Teacher) -> None:
     """Train the mask decoder on the frozen transformer, then fit the heads on every frame it has embedded."""
-    network, work, stage = teacher.network, shop.job.work, shop.settings.careful
+    network, work, stage = teacher.embedder.network, shop.job.work, shop.settings.careful
 
     def label(frames: Frames) -> Targets:
-        embeddings, patches = teacher.features(frames.images[0], "embedding", "patches")
+        embeddings, patches = teacher.embedder.features(frames.images[0], "embedding", "patches")
         np.savez(
             work / f"embedded-{frames.seed}", rows=frames.rows, painted=frames.painted, embeddings=embeddings
         )
@@ -115,10 +121,9 @@ def finish_careful(shop: Workshop, teacher: Embedder, targets: Floats) -> None:
     rows, painted, embeddings = (
         np.concatenate([p[k] for p in parts]) for k in ("rows", "painted", "embeddings")
     )
-    known = _targets(shop, rows, painted, targets)
+    known = _targets(shop, rows, painted, teacher.targets)
     labelled = known["logits"].any(1)
-    shop.fit_classes(network, embeddings[labelled], known["logits"][labelled])
-    shop.fit_familiarity(network, embeddings[labelled], known["logits"][labelled])
+    shop.fit_careful_classes(network, embeddings[labelled], known["logits"][labelled])
     for name in ("presence", "any_leaf"):
         head = fit_binary_head(embeddings, known[name][:, 0] > 0, shop.settings.head_penalty)
         network.get_layer(name).set_weights(head)

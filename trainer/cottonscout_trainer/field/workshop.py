@@ -13,9 +13,9 @@ from tqdm import tqdm
 from cottonscout.photos import Pixels, read_photo
 from cottonscout.preprocess import network_input
 from cottonscout_trainer.field.frames import Frames, View, render_frames, turned
-from cottonscout_trainer.field.heads import Floats, earned_targets, fit_head, fit_prototypes
+from cottonscout_trainer.field.heads import Floats, earned_targets, fit_prototypes, fit_two_layers
 from cottonscout_trainer.field.inference import Embedder, predict, size_of
-from cottonscout_trainer.field.networks import PROTOTYPES
+from cottonscout_trainer.field.networks import HIDDEN_UNITS, PROTOTYPES
 from cottonscout_trainer.field.scenes import Ground
 from cottonscout_trainer.field.settings import Settings
 from cottonscout_trainer.field.stock import Kind, Stock
@@ -99,11 +99,11 @@ class Workshop:
             embeddings[real], rows[real], self.stock.allowed, val, self.settings.head_penalty
         )
 
-    def fit_classes(self, network: keras.Model, embeddings: Floats, targets: Floats) -> None:
-        network.get_layer("logits").set_weights(fit_head(embeddings, targets, self.settings.head_penalty))
-
-    def fit_familiarity(self, network: keras.Model, embeddings: Floats, targets: Floats) -> None:
+    def fit_careful_classes(self, network: keras.Model, embeddings: Floats, targets: Floats) -> None:
+        hidden, logits = fit_two_layers(embeddings, targets, HIDDEN_UNITS)
         centre, prototypes = fit_prototypes(embeddings, targets, PROTOTYPES, self.job.seed)
+        network.get_layer("hidden").set_weights(hidden)
+        network.get_layer("logits").set_weights(logits)
         network.get_layer("centre").set_weights([centre, np.ones_like(centre)])
         network.get_layer("prototypes").set_weights([prototypes])
 
