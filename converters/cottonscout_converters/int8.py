@@ -66,7 +66,7 @@ def _passes_channels_on(model: Any, operator: Any, touched: Sequence[int]) -> bo
     kind, shapes = kind_of(model, operator), [tuple(model.subgraphs[0].tensors[i].shape) for i in touched]
     if kind == Op.MEAN:
         axes = constant(model, operator.inputs[1], np.int32)
-        return bool(shapes) and axes is not None and len(shapes[0]) - 1 not in axes % len(shapes[0])
+        return bool(shapes) and axes is not None and len(shapes[0]) - 1 not in axes.ravel() % len(shapes[0])
     if kind == Op.ADD:
         return len(shapes) == 3 and len(set(shapes)) == 1
     return kind in (Op.RELU, Op.RESIZE_BILINEAR)

@@ -90,14 +90,15 @@ def test_int8_keeps_quiet_channels_through_every_kind_of_layer(tmp_path):
     pooled = layers.GlobalAveragePooling2D()(layers.Resizing(12, 12)(uneven + middle(uneven)))
     # Scaling a channel would move the point at which this layer saturates.
     capped = layers.Conv2D(2, 1)(layers.Conv2D(8, 1, activation="relu6")(image))
-    model = keras.Model(image, {"logits": last(pooled), "capped": capped})
+    mixed = layers.Dense(2)(keras.ops.mean(layers.Conv2D(8, 1)(image), -1))
+    model = keras.Model(image, {"logits": last(pooled), "capped": capped, "mixed": mixed})
     first.set_weights([rng.normal(size=(3, 3, 3, 8)) * gains, gains])
     last.set_weights([np.diag(1 / gains)])
     images = rng.integers(0, 256, (20, 8, 8, 3), np.uint8)
 
     content = to_tflite(model, "int8", images)
     wanted = model(images.astype(np.float32), training=False)
-    for name, limit in {"logits": 0.012, "capped": 0.02}.items():
+    for name, limit in {"logits": 0.012, "capped": 0.02, "mixed": 0.1}.items():
         got = np.array([run(content, pixels, tmp_path)[name] for pixels in images])
         assert np.linalg.norm(got - wanted[name]) < limit * np.linalg.norm(wanted[name])
 
