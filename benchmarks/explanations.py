@@ -1,7 +1,7 @@
 """LIME's speed against the stock explainer, and its faithfulness.
 
 python benchmarks/explanations.py speed
-python benchmarks/explanations.py faithfulness val|test
+python benchmarks/explanations.py faithfulness val|test [LEAVES]    # evenly spaced; by default all
 """
 
 import contextlib
@@ -63,8 +63,10 @@ def probabilities_when_hidden(diagnoser, frame, rng):
     ]
 
 
-def faithfulness(split):
+def faithfulness(split, leaves=None):
     diseased = [path for path, label in labelled_photos(split) if "healthy" not in label.split("|")]
+    count = min(len(diseased), int(leaves or len(diseased)))
+    diseased = [diseased[index * len(diseased) // count] for index in range(count)]
     for tier in ("fast", "careful"):
         diagnoser, rng = Diagnoser(tier=tier, threads=1), np.random.default_rng(0)
         left = np.array(

@@ -42,7 +42,7 @@ def main(others):
             for name, tier in bundle.manifest.tiers.items():
                 title = f"{bundle.manifest.recipe}, {name}, {tier.files[0].precision}"
                 rivals[title] = Diagnoser(bundle, name, threads).diagnose
-        ms = race(rivals, frames, rounds=15, turn_s=0.15)
+        ms = race(rivals, frames, rounds=20, turn_s=0.2)
         print(f"\n{fast.bundle.id} on {threads} thread(s)")
         for name, taken in ms.items():
             print(f"  {name:<36}{taken:9.3f} ms")

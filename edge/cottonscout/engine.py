@@ -5,6 +5,7 @@ import os
 import threading
 from time import perf_counter
 
+import cv2
 import numpy as np
 
 from cottonscout.backends import Outputs, load_network
@@ -12,7 +13,7 @@ from cottonscout.bundle import Bundle
 from cottonscout.diagnosis import Diagnosis
 from cottonscout.errors import BundleError, PhotoError
 from cottonscout.manifest import TierName
-from cottonscout.masks import leaf_share, mask_from_logits, resize_mask, severity_percent
+from cottonscout.masks import leaf_share, mask_from_logits, severity_percent
 from cottonscout.photos import Pixels, read_photo
 from cottonscout.preprocess import WHOLE_FRAME, Region, leaf_region, network_input
 from cottonscout.quality import measure_quality
@@ -173,12 +174,12 @@ def _frame_mask(outputs: Outputs, region: Region) -> Pixels | None:
     """The network's mask of a region, set in its place in the whole frame."""
     if "mask" not in outputs:
         return None
-    mask = mask_from_logits(outputs["mask"])
+    logits = outputs["mask"]
     if region == WHOLE_FRAME:
-        return mask
-    height = round(mask.shape[0] / (region.bottom - region.top))
-    width = round(mask.shape[1] / (region.right - region.left))
+        return mask_from_logits(logits)
+    height = round(logits.shape[0] / (region.bottom - region.top))
+    width = round(logits.shape[1] / (region.right - region.left))
     whole = np.zeros((height, width), np.uint8)
     part = whole[region.slices(whole.shape)]
-    part[:] = resize_mask(mask, part.shape[1], part.shape[0])
+    part[:] = mask_from_logits(np.asarray(cv2.resize(logits, part.shape[::-1]), np.float32))
     return whole

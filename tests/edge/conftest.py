@@ -1,3 +1,4 @@
+import signal
 import time
 from types import SimpleNamespace
 
@@ -8,6 +9,9 @@ from msgspec.structs import replace
 from cottonscout.backends.litert import RUNTIME
 from cottonscout.bundle import Bundle, checksum
 from cottonscout.manifest import Calibration, ClassInfo, Manifest, ModelFile, Tier
+
+# A shell starts background jobs with Ctrl-C ignored, and the tests that send it would wait for ever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 CLASSES = (
     ClassInfo("healthy", healthy=True, signs="Green all over."),

@@ -50,6 +50,13 @@ def test_the_overlay_marks_only_the_leaf_and_is_the_same_every_time(explainer, p
     )
 
 
+def test_a_hole_in_the_leaf_can_be_the_evidence(explainer, paint_leaf):
+    frame = paint_leaf()
+    frame[150:210, 170:230] = 200, 80, 80
+    evidence = evidence_map(explainer.explain(frame, "spot"), frame)
+    assert evidence[150:210, 170:230].max() == evidence.max() > 0
+
+
 @pytest.mark.parametrize("shape", [(480, 640), (1, 1), (3, 900)])
 def test_a_frame_with_nothing_to_go_on_gets_no_marks(explainer, shape):
     frame = np.full((*shape, 3), 80, np.uint8)

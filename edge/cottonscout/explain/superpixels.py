@@ -18,12 +18,14 @@ def leaf_superpixels(image: Pixels, diagnosis: Diagnosis, count: int) -> Pixels:
 
     Where no leaf was found, the whole picture is cut up.
     """
+    from scipy.ndimage import binary_fill_holes
     from skimage.segmentation import slic
 
     leaf = None
     if diagnosis.mask is not None:
         seen = resize_mask(diagnosis.mask[diagnosis.region.slices(diagnosis.mask.shape)], GRID, GRID)
-        leaf = seen > 0 if leaf_share(seen) >= MIN_LEAF_SHARE else None
+        # A dead centre or a chewed hole may be masked as background, yet be the best evidence.
+        leaf = binary_fill_holes(seen) if leaf_share(seen) >= MIN_LEAF_SHARE else None
     small = cv2.resize(image, (GRID, GRID), interpolation=cv2.INTER_AREA)
     numbers = slic(small, count, compactness=20, sigma=1, mask=leaf)
     # SLIC can give a few more than it is asked for. The smallest of those are left out.
