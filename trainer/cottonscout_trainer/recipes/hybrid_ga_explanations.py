@@ -98,6 +98,7 @@ def feature_lime_section(head: Head, train: Rows, examples: Sequence[Example], s
         colours = [np.divide(FOR if weight > 0 else AGAINST, 255) for weight in weights]
         axes.barh(labels[list(features)], weights, color=colours)
         axes.set(title=_title(head, example), xlabel="Log-odds for one standard deviation")
+        axes.locator_params("x", nbins=5)
     return Section(
         "LIME on features",
         "The features that move the odds of its labelled class most, near one photo of each class.",
