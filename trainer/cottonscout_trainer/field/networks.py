@@ -1,5 +1,6 @@
 """The two tiers' networks, with every output that training needs."""
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -40,7 +41,7 @@ def careful_network(classes: int, pretrained: bool) -> keras.Model:
     return keras.Model(backbone.input, outputs, name="careful")
 
 
-NETWORKS = {"fast": fast_network, "careful": careful_network}
+NETWORKS: dict[TierName, Callable[..., keras.Model]] = {"fast": fast_network, "careful": careful_network}
 
 
 def _heads(embedding: Any, class_features: Any, classes: int) -> dict[str, Any]:

@@ -113,7 +113,7 @@ def backdrop(rng: np.random.Generator, stock: Stock, ground: Ground) -> Pixels:
 def bare_backdrop(rng: np.random.Generator, stock: Stock, ground: Ground) -> Pixels:
     """A view with no leaf in it."""
     if ground and rng.random() < 0.75:
-        row, top, left = ground[rng.integers(len(ground))]
+        row, top, left = ground[int(rng.integers(len(ground)))]
         zoom = rng.uniform(0.25, 0.9)
         patch = stock.photos[row, top : top + PATCH, left : left + PATCH]
         return _warp(
