@@ -2,7 +2,7 @@
 
 python benchmarks/vit_resnet_pso_table.py ../shared/data
 
-It first writes the files from which `cottonscout train` makes the other rows.
+It first writes the two tables from which `cottonscout train` makes the other rows.
 """
 
 import csv
@@ -11,7 +11,6 @@ import sys
 from pathlib import Path
 from typing import get_args
 
-import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -71,9 +70,6 @@ def write_four_class(data):
     ]
     with (WORK / "four-class.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("path", "label", "split"), *rows])
-    # The set already holds several variants of each scene.
-    once = replace(SETTINGS.classifier, copies=0, schedule=replace(SETTINGS.classifier.schedule, epochs=1))
-    (WORK / "four-class.toml").write_bytes(msgspec.toml.encode(replace(SETTINGS, classifier=once)))
 
 
 def fit_network(fold, job, settings, masks):
@@ -95,7 +91,7 @@ def variants_of_the_heads(fold, job, segmenter):
     heads = train_heads(frozen.train, frozen.val, list(PLAIN_HEADS.values()), SEED)
     logits |= {name: head.logits(held) for name, head in zip(PLAIN_HEADS, heads, strict=True)}
     file = job.work / "careful.tflite"
-    file.write_bytes(to_tflite(whole_graph(segmenter, frozen.classifier, voters), "dynamic"))
+    file.write_bytes(to_tflite(whole_graph(segmenter, frozen.classifier, voters), "float16"))
     network = LiteRTNetwork(file, 1)
     return logits | {"converted": [network.run(read_input(s.path))["logits"] for s in fold.held.samples]}
 

@@ -84,7 +84,8 @@ def fit(job: Job, settings: Settings) -> Trained:
     voters = ensemble(members, settings.vote)
     curves = {"segmenter": segmenter_curves, "ResNet": frozen.curves, "best head": members[0].curves}
     return Trained(
-        {"careful": TrainedTier(whole_graph(segmenter, frozen.classifier, voters))},
+        # Dynamic int8 cost this graph a sixteenth of its right answers, so it is not worth a try.
+        {"careful": TrainedTier(whole_graph(segmenter, frozen.classifier, voters), "float16")},
         {stage: measures for stage, measures in curves.items() if measures["loss"]},
         (
             _lessons_section(lessons),
