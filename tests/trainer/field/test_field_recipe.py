@@ -37,13 +37,14 @@ def test_new_classes_on_the_shipped_model_keep_both_tiers_masks_and_refusal(draw
     assert result.exit_code == 0, result.output
     assert set(json.loads((out / "manifest.json").read_text())["tiers"]) == {"fast", "careful"}
     leaf = draw_leaf(999, "powdery")
-    noise = np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)
+    soil = leaf.photo[:120, :120]
     for tier in ("fast", "careful"):
         diagnoser = Diagnoser(out, tier)
         diagnosis = diagnoser.diagnose(leaf.photo)
         assert diagnosis.likeliest == "mildew"
         assert (diagnosis.mask > 0).mean() == pytest.approx((leaf.mask > 0).mean(), abs=0.04)
-        assert diagnoser.diagnose(noise).verdict == "not_crop"
+        assert diagnoser.diagnose(soil).presence < diagnoser.spec.calibration.min_presence
+        assert diagnosis.verdict != "not_crop"
 
 
 def test_every_stage_runs_from_hub_weights_and_a_finished_fit_only_loads(drawn_photos, tmp_path, monkeypatch):
@@ -52,9 +53,8 @@ def test_every_stage_runs_from_hub_weights_and_a_finished_fit_only_loads(drawn_p
     def small_mobilenet(size, pretrained):
         features = [keras.Input((size, size, 3))]
         for stride in (4, 2, 2, 2, 1):
-            features.append(
-                keras.layers.Conv2D(4, 1, stride, name=f"blocks{len(features)}")(features[-1] / 8)
-            )
+            pooled = keras.layers.AveragePooling2D(stride)(features[-1] / 8)
+            features.append(keras.layers.Conv2D(16, 1, name=f"blocks{len(features)}")(pooled))
         return keras.Model(features[0], features[1:])
 
     monkeypatch.setattr(dinov2, "DEPTH", 1)
