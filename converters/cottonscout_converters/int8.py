@@ -23,6 +23,8 @@ _SCALE_FREE_ACTIVATIONS = (schema.ActivationFunctionType.NONE, schema.Activation
 # Evening channels out fully would make the next layer's weights as uneven as they were.
 _EVENING = 0.75
 _QUIETEST = 1 / 32
+# Calibration photos that all show leaves would otherwise leave `presence` no room to say no.
+_LOGIT_REACH = 4.0
 _RANGE_SHARES = np.geomspace(1, 0.05, 20)
 
 
@@ -40,6 +42,8 @@ def calibrate(model: Any, images: Sequence[Pixels]) -> None:
     for index, activation in seen.items():
         scale = scales.get(index, 1)
         low, high = min(0, (activation.low / scale).min()), max(0, (activation.high / scale).max())
+        if index in graph.outputs:
+            low, high = min(low, -_LOGIT_REACH), max(high, _LOGIT_REACH)
         # What any other operator does with a clipped value is not known.
         share = _best_share(activation.sample / scale, low, high) if index in scales and high > low else 1
         graph.tensors[index].quantization = quantisation = schema.QuantizationParametersT()
