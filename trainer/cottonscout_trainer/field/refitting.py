@@ -4,7 +4,6 @@ import keras
 import numpy as np
 
 import cottonscout_models
-from cottonscout.manifest import TierName
 from cottonscout_trainer.field.heads import Floats, Head, fit_binary_head, fit_head
 from cottonscout_trainer.field.networks import CLASS_LAYERS, NETWORKS
 from cottonscout_trainer.field.stock import Kind
