@@ -136,10 +136,16 @@ def train_heads(train: Rows, val: Rows, settings: Sequence[HeadSettings], seed: 
                 break
         return head
 
+    # When memory is short, the graph optimiser rewrites sums to use a scratch variable, whose one name
+    # then clashes between threads that run the same graph.
+    option = "disable_meta_optimizer"
+    before = tf.config.optimizer.get_experimental_options().get(option, False)
+    tf.config.optimizer.set_experimental_options({option: True})
     try:
         return Parallel(n_jobs=-1, prefer="threads")(delayed(train_one)(each) for each in settings)
     finally:
         abandoned.set()  # joblib cannot stop its threads on Ctrl-C.
+        tf.config.optimizer.set_experimental_options({option: before})
 
 
 def _initial(width: int, units: int, classes: int, rng: np.random.Generator) -> list[NDArray]:
