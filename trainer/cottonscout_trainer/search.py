@@ -20,6 +20,7 @@ from pymoo.core.termination import NoTermination
 from pymoo.operators.sampling.rnd import FloatRandomSampling
 from tqdm import tqdm
 
+from cottonscout.drafts import replacing
 from cottonscout.manifest import Share
 
 Values = dict[str, Any]
@@ -114,8 +115,8 @@ def search(
             known.update(zip(new, map(float, errors_of([json.loads(key) for key in new])), strict=True))
             if journal:
                 journal.parent.mkdir(parents=True, exist_ok=True)
-                journal.with_suffix(".part").write_text(json.dumps(known))
-                journal.with_suffix(".part").replace(journal)
+                with replacing(journal) as draft:
+                    draft.write_text(json.dumps(known))
         for key in keys:
             trials.setdefault(key, Trial(json.loads(key), known[key], generation))
         algorithm.tell(individuals.set("F", np.array([[known[key]] for key in keys])))

@@ -12,6 +12,7 @@ from keras import ops
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from cottonscout.drafts import replacing
 from cottonscout.photos import Pixels
 from cottonscout_trainer.field.frames import MASK_FULL, Frames, turned
 from cottonscout_trainer.field.settings import Stage
@@ -128,8 +129,8 @@ def tune(
                 curves.setdefault(name, []).append(value)
             # The log names the newest whole state, so it is replaced after that is written.
             model.save_weights(state(number + 1))
-            log.with_suffix(".part").write_text(json.dumps(curves))
-            log.with_suffix(".part").replace(log)
+            with replacing(log) as draft:
+                draft.write_text(json.dumps(curves))
             state(number).unlink(missing_ok=True)
             bar.set_postfix(
                 {k: f"{v:.3f}" for k, v in figures.items() if k.startswith(("loss", "val"))}, False

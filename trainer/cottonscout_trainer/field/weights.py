@@ -8,6 +8,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
+from cottonscout.drafts import replacing
 from cottonscout.errors import BundleError
 from cottonscout.manifest import TierName
 from cottonscout_trainer.field.networks import CLASS_LAYERS
@@ -23,10 +24,9 @@ def save_weights(network: keras.Model, path: Path) -> None:
         name: np.ascontiguousarray(variable.numpy(), np.float16 if variable.ndim > 1 else np.float32)
         for name, variable in _trained_variables(network, ())
     }
-    draft = path.with_suffix(".part")
-    save_file(tensors, draft)
-    draft.chmod(0o644)
-    draft.replace(path)
+    with replacing(path) as draft:
+        save_file(tensors, draft)
+        draft.chmod(0o644)
 
 
 def load_weights(network: keras.Model, path: Path, skip: Collection[str] = ()) -> None:
