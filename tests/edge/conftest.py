@@ -138,6 +138,20 @@ def wait_until():
     return wait
 
 
+@pytest.fixture(scope="session")
+def holds():
+    """Whether all that an earlier version stored is there. Later versions may add keys."""
+
+    def check(found, expected):
+        if isinstance(expected, dict):
+            return all(check(found[key], value) for key, value in expected.items())
+        if isinstance(expected, list):
+            return len(found) == len(expected) and all(map(check, found, expected))
+        return found == expected
+
+    return check
+
+
 class HeldCamera:
     """Shows what the test puts in `shown`: a frame, or an error to raise."""
 

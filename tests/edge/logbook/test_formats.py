@@ -14,17 +14,8 @@ from cottonscout.logbook.entries import entry_mask, entry_photo
 KEPT = Path(__file__).with_name("format_1")
 
 
-def holds(found, expected):
-    """Later versions may add keys."""
-    if isinstance(expected, dict):
-        return all(holds(found[key], value) for key, value in expected.items())
-    if isinstance(expected, list):
-        return len(found) == len(expected) and all(map(holds, found, expected))
-    return found == expected
-
-
 @pytest.mark.parametrize("kept", ["logbook.sqlite", "archive.zip"])
-def test_format_1_opens_whole(run, home, kept):
+def test_format_1_opens_whole(run, home, holds, kept):
     if kept == "archive.zip":
         run("import", KEPT / kept)
     else:
