@@ -8,15 +8,13 @@ from pathlib import Path
 import msgspec
 
 import cottonscout_models
+from cottonscout.drafts import replacing
 from cottonscout.errors import BundleError
 from cottonscout.manifest import FORMAT, Manifest, ModelFile
+from cottonscout.versions import decode_versioned
 
 MANIFEST_NAME = "manifest.json"
 MAX_MANIFEST_BYTES = 16 << 20
-
-
-class _Header(msgspec.Struct):
-    format: int
 
 
 @dataclass(frozen=True)
@@ -34,22 +32,15 @@ class Bundle:
         if path.stat().st_size > MAX_MANIFEST_BYTES:
             raise BundleError(f"bundle {folder}: {MANIFEST_NAME} is over {MAX_MANIFEST_BYTES >> 20} MB")
         try:
-            text = path.read_text(encoding="utf-8-sig")
-            version = msgspec.json.decode(text, type=_Header).format
-            if version > FORMAT:
-                raise BundleError(
-                    f"bundle {folder} has format {version}, and this cottonscout reads up to {FORMAT}: "
-                    "upgrade cottonscout"
-                )
-            return cls(folder, msgspec.json.decode(text, type=Manifest))
+            text = _inside(folder, MANIFEST_NAME).read_text(encoding="utf-8-sig")
+            return cls(folder, decode_versioned(text, Manifest, f"bundle {folder}", FORMAT, BundleError))
         except (OSError, UnicodeError, RecursionError, msgspec.DecodeError) as error:
             raise BundleError(f"bundle {folder} is damaged: {MANIFEST_NAME}: {error}") from error
 
     def save(self) -> None:
         """Write the manifest, in one step, so that an interruption leaves the old one whole."""
-        draft = self.folder / f"{MANIFEST_NAME}.part"
-        draft.write_bytes(msgspec.json.format(msgspec.json.encode(self.manifest)) + b"\n")
-        draft.replace(self.folder / MANIFEST_NAME)
+        with replacing(self.folder / MANIFEST_NAME) as draft:
+            draft.write_bytes(msgspec.json.format(msgspec.json.encode(self.manifest)) + b"\n")
 
     @property
     def id(self) -> str:
@@ -57,14 +48,15 @@ class Bundle:
         sums = "".join(tier.files[0].sha256 for _, tier in sorted(self.manifest.tiers.items()))
         return f"{self.manifest.name}@{hashlib.sha256(sums.encode()).hexdigest()[:8]}"
 
+    def inside(self, name: str) -> Path:
+        """Where a file or package of the bundle is, provided that no part of it leads out of the folder."""
+        return _inside(self.folder, name)
+
     def verified_path(self, file: ModelFile) -> Path:
         """Where a model file is, once it is known to be inside the bundle and intact."""
-        path = self.folder / file.path
         damaged = f"bundle {self.folder} is damaged: {file.path}"
         try:
-            root = self.folder.resolve()
-            if not all(part.resolve().is_relative_to(root) for part in (path, *_files_of(path))):
-                raise BundleError(f"{damaged} points outside the bundle")
+            path = self.inside(file.path)
             if not (path.is_file() or path.is_dir()):
                 raise BundleError(f"{damaged} is missing")
             if checksum(path) != file.sha256:
@@ -82,6 +74,16 @@ def checksum(path: Path) -> str:
             while block := stream.read(1 << 20):
                 digest.update(block)
     return digest.hexdigest()
+
+
+def _inside(folder: Path, name: str) -> Path:
+    def within(part: Path) -> bool:
+        return part.resolve().is_relative_to(folder.resolve())
+
+    path = folder / name
+    if not (within(path) and all(map(within, _files_of(path)))):
+        raise BundleError(f"bundle {folder} is damaged: {name} points outside the bundle")
+    return path
 
 
 def _files_of(path: Path) -> list[Path]:

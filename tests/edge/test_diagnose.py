@@ -98,6 +98,17 @@ def test_the_table_shows_each_verdict_with_its_advice(diagnose, photo, paint_lea
     assert "gone.jpg" in result.stderr and "gone.jpg" not in result.stdout
 
 
+def test_an_unfamiliar_leaf_is_given_no_percentage(diagnose, photo, make_bundle):
+    wary = make_bundle(min_familiarity=0.5).folder
+    lines = diagnose(photo("a.png", wilt=0.25), "--model", str(wary)).stdout.splitlines()
+    assert lines[1].startswith("Unsure") and lines[2].endswith("Nearest: Wilt *")
+
+
+def test_a_photo_given_in_place_of_a_command_gets_a_hint(diagnose, photo):
+    result = CliRunner().invoke(main, [photo("a.png")])
+    assert result.exit_code == 2 and "use `diagnose`" in result.stderr
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
 def test_a_strange_name_stays_text(diagnose, photo):
     name = photo(os.fsdecode(b"caf\xe9\n\x1b[2J.png"))

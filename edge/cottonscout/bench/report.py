@@ -9,6 +9,7 @@ from cottonscout.bench.device import Device
 from cottonscout.bench.heat import Heat
 from cottonscout.bench.timing import Timing
 from cottonscout.errors import CottonscoutError
+from cottonscout.versions import decode_versioned
 
 FORMAT = 1
 MAX_BYTES = 64 << 20
@@ -62,20 +63,12 @@ class Report:
         return msgspec.json.encode(self) + b"\n"
 
 
-class _Header(msgspec.Struct):
-    format: int
-
-
 def load_report(path: Path) -> Report:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise BenchError(f"{path} is over {MAX_BYTES >> 20} MB, so it is no saved run of `bench`")
         text = path.read_text(encoding="utf-8-sig")
-        if (version := msgspec.json.decode(text, type=_Header).format) > FORMAT:
-            raise BenchError(
-                f"{path} has format {version}, and this cottonscout reads up to {FORMAT}: upgrade cottonscout"
-            )
-        return msgspec.json.decode(text, type=Report)
+        return decode_versioned(text, Report, str(path), FORMAT, BenchError)
     except OSError as error:
         raise BenchError(f"{path}: {error.strerror}") from error
     except UnicodeError as error:

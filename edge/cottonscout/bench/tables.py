@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cottonscout.bench.heat import Heat
 from cottonscout.bench.report import Report, Result
-from cottonscout.logbook.text import one_line
+from cottonscout.text import columns, one_line
 
 BAR_WIDTH = 20
 TIMELINE_ROWS = 10
@@ -120,9 +120,4 @@ def _timeline(result: Result) -> str:
 
 def _table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """The first and last columns are text; those between are figures."""
-    lines = [[one_line(cell) for cell in line] for line in (heading, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(
-        "  ".join([first.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), last]).rstrip()
-        for first, *figures, last in lines
-    )
+    return "\n".join(columns([heading, *rows], figures=range(1, len(heading) - 1)))

@@ -1,5 +1,6 @@
 """The command line. A command's module imports what is heavy only when the command runs."""
 
+import os
 from importlib import import_module
 from typing import Any
 
@@ -33,6 +34,11 @@ class _Commands(click.Group):
         if not args or (args[0].startswith("-") and args[0] not in ("-h", "--help", "--version")):
             args = ["scout", *args]
         return super().parse_args(ctx, args)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in COMMANDS and os.access(args[0], os.F_OK):
+            ctx.fail(f"{args[0]!r} is no command. For photos, use `diagnose`; for a video, `scout --camera`.")
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -72,8 +72,8 @@ def bench(
     from cottonscout.bench.tables import report_text
     from cottonscout.bench.trial import plan_trials, run_trials
     from cottonscout.bundle import Bundle
-    from cottonscout.logbook.text import storable
     from cottonscout.settings import load_settings
+    from cottonscout.text import storable
 
     bundle, settings = Bundle.open(model), load_settings()
     budgets = {"frame": float(settings.frame_budget_ms), "capture": float(settings.capture_budget_ms)}

@@ -44,10 +44,10 @@ def _show(bundle: "Bundle") -> None:
 
 def _print(bundle: "Bundle") -> None:
     from cottonscout.engine import Diagnoser
-    from cottonscout.logbook.wording import percent
+    from cottonscout.logbook.wording import percent, sureness
     from cottonscout.masks import severity_percent
     from cottonscout.scouting.demonstration import LEAVES, demo_leaf
-    from cottonscout.scouting.reading import read_out, sureness
+    from cottonscout.scouting.reading import read_out
 
     diagnoser = Diagnoser(bundle)
     click.echo(f"{_DRAWN}\n")

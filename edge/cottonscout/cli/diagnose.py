@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import click
 
 from cottonscout.cli.options import json_option, model_option, threads_option, tier_option
+from cottonscout.text import one_line
 
 if TYPE_CHECKING:
     from cottonscout.batch import Outcome
@@ -53,7 +54,7 @@ def diagnose(
     with _quick_imports():
         from cottonscout.batch import Batch
         from cottonscout.bundle import Bundle
-        from cottonscout.cli.results_table import ResultsTable, printable
+        from cottonscout.cli.results_table import ResultsTable
         from cottonscout.logbook import Logbook
         from cottonscout.settings import load_settings
 
@@ -69,7 +70,7 @@ def diagnose(
         for outcome in _with_progress(groups, len(batch.photos), slow=explain is not None):
             row = table.add(outcome)
             if outcome.error:
-                click.echo(f"Error: {printable(outcome.error)}", err=True)
+                click.echo(f"Error: {one_line(outcome.error)}", err=True)
             if as_json or row:
                 click.echo(json.dumps(outcome.to_dict()) if as_json else row)
     if not as_json and (guide := table.guide()):

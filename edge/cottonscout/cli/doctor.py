@@ -15,15 +15,16 @@ _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 @json_option
 @click.pass_context
 def doctor(context: click.Context, model: Path | None, camera: str | None, as_json: bool) -> None:
-    """Check the model, camera, disk, log, clock and GPS, and give the remedy for each fault.
+    """Check that this device is ready for the field.
 
-    Exits with status 1 if there is a fault. With only warnings, the app works.
+    It checks the model, camera, disk, log, clock and GPS, and gives the remedy for each fault.
+    It exits with status 1 if there is a fault. With only warnings, the app works.
     """
     import dataclasses
     import json
 
-    from cottonscout.cli.results_table import printable
     from cottonscout.doctor import examine
+    from cottonscout.text import one_line
 
     faulty = False
     for finding in examine(model, camera):
@@ -32,7 +33,7 @@ def doctor(context: click.Context, model: Path | None, camera: str | None, as_js
             click.echo(json.dumps(dataclasses.asdict(finding)))
             continue
         status = click.style(f"{finding.status:<8}", fg=_COLOURS[finding.status])
-        click.echo(f"{status} {finding.check:<9}{printable(finding.detail)}")
+        click.echo(f"{status} {finding.check:<9}{one_line(finding.detail)}")
         if finding.remedy:
-            click.echo(f"{'':<18}{printable(finding.remedy)}")
+            click.echo(f"{'':<18}{one_line(finding.remedy)}")
     context.exit(int(faulty))

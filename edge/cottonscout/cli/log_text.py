@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from pathlib import PurePath
 
 from rich.cells import cell_len
 
 from cottonscout.logbook import Record, wording
 from cottonscout.logbook.catalogue import Catalogue
 from cottonscout.logbook.summary import FieldSummary, Figures, Summary
-from cottonscout.logbook.text import one_line
+from cottonscout.text import columns, one_line
 
 _WIDEST_FIELD = 24
 
@@ -20,12 +21,14 @@ def record_lines(records: Iterable[Record], catalogue: Catalogue, fields: Sequen
     padded = cache(_padded)
     yield f"ID        Time              {'Field':{field_width}}  {'Condition':{title_width}}  Sure  Severity"
     for record in records:
-        sure = wording.percent(100 * record.answer.confidence if record.label and not record.review else None)
+        unchecked = record.label and not record.review
+        sure = wording.sureness(record.answer.confidence) if unchecked else wording.NOTHING
         remarks = (
             record.review,
             catalogue.is_weak(record) and "weak evidence",
             record.kind == "spot_check" and "spot check",
             record.time_source == "unverified_clock" and "time not verified",
+            record.source and one_line(PurePath(record.source).name),
             record.note and f'"{one_line(record.note)}"',
         )
         remark = ", ".join(remark for remark in remarks if remark)
@@ -40,7 +43,7 @@ def record_lines(records: Iterable[Record], catalogue: Catalogue, fields: Sequen
 def record_details(record: Record, catalogue: Catalogue) -> Iterator[str]:
     answer, at = record.answer, record.position
     chances = (
-        f"{catalogue.info(name, answer.model).display_name} {wording.percent(100 * share)}"
+        f"{catalogue.info(name, answer.model).display_name} {wording.sureness(share)}"
         for name, share in answer.candidates()
     )
     weak = catalogue.is_weak(record) and catalogue.info(record.label or "", answer.model)
@@ -62,7 +65,7 @@ def record_details(record: Record, catalogue: Catalogue) -> Iterator[str]:
         "Source": record.source,
         "Model": f"{answer.model}, {answer.tier} tier, {answer.latency_ms:.1f} ms",
     }
-    return _table([(name, fact) for name, fact in facts.items() if isinstance(fact, str) and fact])
+    return columns([(name, fact) for name, fact in facts.items() if isinstance(fact, str) and fact])
 
 
 def walk_lines(fields: Sequence[FieldSummary]) -> Iterator[str]:
@@ -81,7 +84,7 @@ def walk_lines(fields: Sequence[FieldSummary]) -> Iterator[str]:
         for field in fields
         for each in field.walks
     ]
-    return _table([heading, *rows])
+    return columns([heading, *rows])
 
 
 def summary_lines(summary: Summary) -> Iterator[str]:
@@ -91,16 +94,16 @@ def summary_lines(summary: Summary) -> Iterator[str]:
     if summary.previous and summary.change:
         since = wording.walk_date(summary.previous.walk)
         yield f"  Change in points since {since}: {wording.trend(summary.change)}."
-    if summary.spot_checks or summary.refused:
-        spot_checks = wording.counted(summary.spot_checks, "spot check")
-        yield f"  Not counted: {spot_checks}, {wording.counted(summary.refused, 'refused photo')}."
+    uncounted = {"spot check": summary.spot_checks, "refused photo": summary.refused}
+    if counts := [wording.counted(count, what) for what, count in uncounted.items() if count]:
+        yield f"  Not counted: {', '.join(counts)}."
     yield from _finding_lines(summary)
 
 
 def field_lines(field: FieldSummary) -> Iterator[str]:
     yield from summary_lines(field.latest)
-    if len(field.walks) > 1:
-        yield f"  All {len(field.walks)} walks: {wording.headline(field.pooled)}"
+    if (sampled := sum(bool(walk.samples) for walk in field.walks)) > 1:
+        yield f"  All {sampled} walks: {wording.headline(field.pooled)}"
     yield ""
 
 
@@ -121,14 +124,9 @@ def _finding_lines(figures: Figures) -> Iterator[str]:
         for finding in figures.findings
     ]
     if rows:
-        yield from (f"  {line}" for line in _table([heading, *rows]))
+        yield from (f"  {line}" for line in columns([heading, *rows]))
     if any(finding.weak for finding in figures.findings):
         yield "  * The model's evidence for this class is weak: confirm it on the plant."
-
-
-def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    return ("  ".join(map(_padded, row, widths)).rstrip() for row in rows)
 
 
 def _padded(text: str, width: int) -> str:

@@ -5,8 +5,10 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from cottonscout.diagnosis import ADVICE, Diagnosis
-from cottonscout.logbook.text import name_key, one_line, storable
+from cottonscout.logbook.names import name_key
+from cottonscout.logbook.wording import sureness
 from cottonscout.manifest import ClassInfo, Manifest
+from cottonscout.text import one_line
 
 if TYPE_CHECKING:
     from cottonscout.batch import Outcome
@@ -15,16 +17,12 @@ MIN_CANDIDATE = 0.05
 _WEAK = " *"
 
 
-def printable(text: str) -> str:
-    return one_line(storable(text))
-
-
 class ResultsTable:
     """Its columns have fixed widths, so that a row can be printed as soon as it is known."""
 
     def __init__(self, manifest: Manifest, field: str | None) -> None:
         self._manifest, self._field = manifest, field
-        self._not_crop = printable(
+        self._not_crop = one_line(
             f"Not a {manifest.crop} leaf" if manifest.crop else "Not a leaf of this crop"
         )
         self._width = max(len(self._not_crop), *(len(_title(info)) for info in manifest.classes))
@@ -48,20 +46,22 @@ class ResultsTable:
         heading = self._row("Result", "Confidence", "Severity", "Photo") + "\n" if first else ""
         self._counts[diagnosis.verdict.replace("not_crop", "not the crop")] += 1
         self._count_record(outcome)
-        return heading + self._lines(diagnosis, printable(str(outcome.path)))
+        return heading + self._lines(diagnosis, one_line(str(outcome.path)))
 
     def _lines(self, diagnosis: Diagnosis, photo: str) -> str:
         if diagnosis.label:
             severity = "" if diagnosis.severity_percent is None else f"{diagnosis.severity_percent:.1f}%"
-            return self._row(self._name(diagnosis.label), _percent(diagnosis.confidence), severity, photo)
+            return self._row(self._name(diagnosis.label), sureness(diagnosis.confidence), severity, photo)
         if diagnosis.reason is None:
             return self._row(self._not_crop, "", "", photo)
         advice = ADVICE[diagnosis.reason]
         if diagnosis.verdict == "unsure":
             likely = [(name, share) for name, share in diagnosis.candidates() if share >= MIN_CANDIDATE]
-            likely = likely if len(likely) > 1 else diagnosis.candidates(2)
+            likely = likely or diagnosis.candidates(1)
+            # Probabilities share out the taught classes only, so they say little of an unfamiliar leaf.
+            familiar = diagnosis.reason != "unfamiliar"
             advice += ". Nearest: " + ", ".join(
-                f"{self._name(name)} {_percent(share)}" for name, share in likely
+                self._name(name) + f" {sureness(share)}" * familiar for name, share in likely
             )
             self._to_tell_apart |= {name: self._named[name] for name, _ in likely}
         return self._row(diagnosis.verdict.capitalize(), "", "", photo) + f"\n  {advice}"
@@ -107,13 +107,9 @@ class ResultsTable:
 
 
 def _title(info: ClassInfo) -> str:
-    return printable(info.display_name) + (_WEAK if info.evidence == "weak" else "")
-
-
-def _percent(share: float) -> str:
-    return ">99%" if share > 0.99 else f"{share:.0%}"
+    return one_line(info.display_name) + (_WEAK if info.evidence == "weak" else "")
 
 
 def _paragraph(info: ClassInfo, text: str) -> str:
-    line = printable(f"{info.display_name}: {text}").rstrip(":")
+    line = one_line(f"{info.display_name}: {text}").rstrip(":")
     return textwrap.fill(line, 79, initial_indent="  ", subsequent_indent="    ")

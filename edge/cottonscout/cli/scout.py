@@ -38,7 +38,7 @@ def scout(
     from cottonscout.camera import CameraError, Feed, is_replay, open_camera
     from cottonscout.errors import CottonscoutError
     from cottonscout.logbook import Logbook
-    from cottonscout.logbook.text import clean_name
+    from cottonscout.logbook.names import clean_name
     from cottonscout.position import clock_fix
     from cottonscout.position.gpsd import Gpsd
     from cottonscout.scouting.governor import Budgets, Governor

@@ -10,9 +10,10 @@ from pathlib import Path
 import msgspec
 
 from cottonscout.exports.archive import INDEX_NAME, MASK_NAME, PHOTO_NAME, RECORDS_NAME, Index, picture_fault
-from cottonscout.logbook.database import LogError, check_format
+from cottonscout.logbook.database import FORMAT, LogError
 from cottonscout.logbook.records import Entry, Record
-from cottonscout.logbook.text import one_line
+from cottonscout.text import one_line
+from cottonscout.versions import decode_versioned
 
 MAX_INDEX_BYTES = 64 << 20
 MAX_RECORD_BYTES = 1 << 20
@@ -30,10 +31,6 @@ _FAULTS = (
     ValueError,
     OverflowError,
 )
-
-
-class _Header(msgspec.Struct):
-    format: int
 
 
 class ArchiveReader:
@@ -65,8 +62,7 @@ class ArchiveReader:
             raise ValueError(f"it must hold one {INDEX_NAME}, as `log export --format archive` writes")
         self._folder = found[0].removesuffix(INDEX_NAME)
         text = self._read(INDEX_NAME, MAX_INDEX_BYTES).decode("utf-8-sig")
-        check_format(f"the archive {self.path}", msgspec.json.decode(text, type=_Header).format)
-        self.index = msgspec.json.decode(text, type=Index)
+        self.index = decode_versioned(text, Index, f"the archive {self.path}", FORMAT, LogError)
 
     def records(self) -> Iterator[Record]:
         legs, models = {leg.id for leg in self.index.legs}, {model.id for model in self.index.models}

@@ -11,10 +11,11 @@ from msgspec.structs import replace
 
 from cottonscout.exports.archive import picture_fault, write_archive
 from cottonscout.exports.job import Progress, no_progress
-from cottonscout.logbook.database import LogError, check_format
+from cottonscout.logbook.database import FORMAT, LogError
 from cottonscout.logbook.edits import Stored
 from cottonscout.logbook.records import Entry, Leg, Model, Record
 from cottonscout.manifest import ClassInfo
+from cottonscout.versions import check_format
 
 _UNREADABLE = (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError, TypeError)
 # No record takes less room than this, which bounds the search when the tables' own counts are lost.
@@ -33,7 +34,8 @@ def rescue(path: Path, out: Path, progress: Progress = no_progress) -> Rescued:
     with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as link:
         link.execute("PRAGMA writable_schema = ON")  # SQLite then reads a file that was cut short.
         with suppress(*_UNREADABLE):
-            check_format(f"the log {path}", link.execute("PRAGMA user_version").fetchone()[0])
+            (version,) = link.execute("PRAGMA user_version").fetchone()
+            check_format(f"the log {path}", version, FORMAT, LogError)
         legs = {leg.id: leg for leg in _readable(link, "legs", Leg)}
         models = {model.id: model for model in _readable(link, "models", Model)}
         total = _last_number(link)

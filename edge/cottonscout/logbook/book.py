@@ -13,11 +13,12 @@ from cottonscout.home import home
 from cottonscout.logbook.catalogue import Catalogue, label_key
 from cottonscout.logbook.database import WAIT_S, LogError
 from cottonscout.logbook.edits import changed, edited
+from cottonscout.logbook.names import clean_name, name_key
 from cottonscout.logbook.records import MAX_NOTE, Correction, Entry, Kind, Leg, Model, Record
 from cottonscout.logbook.tables import Tables, as_json
-from cottonscout.logbook.text import clean_name, name_key, storable
 from cottonscout.logbook.walks import LONGEST_BREAK, Walk, joined, leg_at, leg_for
 from cottonscout.position.fix import Fix
+from cottonscout.text import storable
 
 if TYPE_CHECKING:
     from cottonscout.bundle import Bundle

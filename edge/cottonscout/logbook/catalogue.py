@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from cottonscout.logbook.names import name_key
 from cottonscout.logbook.records import Answer, Model, Record
-from cottonscout.logbook.text import name_key
 from cottonscout.manifest import ClassInfo
 
 VERDICT_TITLES = {"unsure": "Unsure", "retake": "Retake", "not_crop": "Not the crop"}

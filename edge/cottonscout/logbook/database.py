@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from cottonscout.errors import CottonscoutError
+from cottonscout.versions import check_format
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"CtSc", "big")
@@ -80,7 +81,7 @@ class Database:
                         self.run(statement)
         if self.run("PRAGMA application_id") != [(APPLICATION_ID,)]:
             raise LogError(f"{self.path} is not a cottonscout log. Move it aside, {_ELSEWHERE}")
-        check_format(f"the log {self.path}", self.run("PRAGMA user_version")[0][0])
+        check_format(f"the log {self.path}", self.run("PRAGMA user_version")[0][0], FORMAT, LogError)
 
     def _is_blank(self) -> bool:
         return self.run("PRAGMA schema_version") == [(0,)]
@@ -114,11 +115,4 @@ class Database:
         return LogError(
             f"the log {self.path} is damaged ({sign[:80]!r}). Run `cottonscout log rescue --out "
             "rescued.zip`, move the log aside, then import that and your latest archive"
-        )
-
-
-def check_format(what: str, version: int) -> None:
-    if version > FORMAT:
-        raise LogError(
-            f"{what} has format {version}, and this cottonscout reads up to {FORMAT}: upgrade cottonscout"
         )

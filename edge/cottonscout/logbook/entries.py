@@ -13,11 +13,11 @@ from PIL import Image
 from cottonscout.diagnosis import Diagnosis
 from cottonscout.errors import PhotoError
 from cottonscout.logbook.records import Answer, Entry, Record
-from cottonscout.logbook.text import storable
 from cottonscout.masks import severity_percent
 from cottonscout.photos import Pixels, open_photo
 from cottonscout.position.exif import photo_fix
 from cottonscout.position.fix import Fix
+from cottonscout.text import storable
 
 PHOTO_SIDE = 1280
 JPEG_QUALITY = 88

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from cottonscout.logbook.database import Database
 from cottonscout.logbook.edits import Stored
+from cottonscout.logbook.names import name_key
 from cottonscout.logbook.records import Entry, Kind, Leg, Model, Record
-from cottonscout.logbook.text import name_key
 
 _PAGE = 500
 _RECORD_COLUMNS = "time, walk, deleted, kind, refused, label, reviewed, model, severity, body"

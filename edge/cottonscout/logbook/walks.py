@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from uuid import uuid4
 
 from cottonscout.logbook.edits import changed
+from cottonscout.logbook.names import name_key
 from cottonscout.logbook.records import SHORT_ID, Leg, Record
-from cottonscout.logbook.text import name_key
 from cottonscout.position.fix import TimeSource
 
 LONGEST_BREAK = timedelta(hours=6)

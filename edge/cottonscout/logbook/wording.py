@@ -21,6 +21,11 @@ def percent(value: float | None) -> str:
     return "<1%" if 0 < value < 1 else ">99%" if 99 < value < 100 else f"{value:.0f}%"
 
 
+def sureness(probability: float) -> str:
+    """Never 100%: no model is."""
+    return percent(min(99.5, max(0.5, 100 * probability)))
+
+
 def span(ends: Span) -> str:
     low, high = map(percent, ends)
     return low if low == high else f"{low[:-1]}–{high}"

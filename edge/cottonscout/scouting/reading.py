@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cottonscout.diagnosis import ADVICE, Diagnosis
-from cottonscout.logbook.wording import percent
+from cottonscout.logbook.wording import sureness
 from cottonscout.manifest import Manifest
 
 _HINTS = {"too_dark": "Too dark", "blurred": "Hold still", "too_far": "Move closer"}
@@ -18,11 +18,6 @@ class Reading:
 
 
 MOVING = Reading("Hold still", "Hold still, with one leaf in the middle")
-
-
-def sureness(probability: float) -> str:
-    """Never 100%: no model is."""
-    return percent(min(99.5, max(0.5, 100 * probability)))
 
 
 def read_out(diagnosis: Diagnosis, manifest: Manifest) -> Reading:

@@ -13,8 +13,8 @@ from cottonscout.diagnosis import Diagnosis
 from cottonscout.drafts import replacing
 from cottonscout.logbook import Kind, Logbook, Record
 from cottonscout.logbook.entries import capture_entry, file_entry
+from cottonscout.logbook.names import clean_name
 from cottonscout.logbook.summary import Summary, summarise_walk
-from cottonscout.logbook.text import clean_name
 from cottonscout.logbook.wording import counted
 from cottonscout.position import Fix
 from cottonscout.scouting.notices import Notice

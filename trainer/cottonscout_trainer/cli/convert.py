@@ -40,10 +40,10 @@ def convert(
     out: Path | None,
     as_json: bool,
 ) -> None:
-    """Add TFLite or Core ML files to the bundle DIR, or to a copy of the shipped one.
+    """Add TFLite or Core ML files to a bundle.
 
-    Each precision is converted and scored against the float model. A file that keeps less than 99% of
-    its accuracy is not written.
+    With no DIR, they go into a copy of the shipped one. Each precision is converted and scored against the
+    float model. A file that keeps less than 99% of its accuracy is not written.
     """
     if target == "coreml" and precision in ("dynamic", "float32"):
         raise click.BadParameter("Core ML packages are int8 or float16", param_hint="--precision")

@@ -55,7 +55,7 @@ def host_work(command: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         if (error.name or "").startswith("cottonscout"):
             raise
-        raise MissingExtraError(f"{command} (for {error.name})", "train") from error
+        raise MissingExtraError(command, "train") from error
     except OSError as error:
         raise CottonscoutError(f"{error.filename or command}: {error.strerror or error}") from error
     finally:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from cottonscout.text import columns
 from cottonscout_trainer.data.samples import Dataset
 from cottonscout_trainer.data.splitting import SPLITS
 from cottonscout_trainer.evaluation.bootstrap import Figure
@@ -15,11 +16,7 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
 
     def text(self) -> str:
-        lines = [[self.title, *self.header[1:]], *self.rows]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        padded = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-        # Class and source names are users' text, and must not steer the terminal.
-        return "\n".join("".join(char if char.isprintable() else "?" for char in line) for line in padded)
+        return "\n".join(columns([[self.title, *self.header[1:]], *self.rows]))
 
 
 def evaluation_tables(evaluation: Evaluation) -> list[Table]:

@@ -9,7 +9,7 @@ from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 from textual.widgets import Input, OptionList
 
-from cottonscout.logbook.text import one_line
+from cottonscout.text import one_line
 from cottonscout.tui.screens.page import Page
 from cottonscout.tui.widgets.panel import Panel, text
 

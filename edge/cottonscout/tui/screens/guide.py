@@ -8,8 +8,8 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import OptionList
 
+from cottonscout.logbook.wording import sureness
 from cottonscout.manifest import ClassInfo
-from cottonscout.scouting.reading import sureness
 from cottonscout.tui.screens.page import BACK, Page
 from cottonscout.tui.widgets.panel import Panel, Part, cell, lines, text
 

@@ -8,8 +8,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.events import Resize
 
+from cottonscout.logbook.names import name_key
 from cottonscout.logbook.summary import FieldSummary, summarise_fields
-from cottonscout.logbook.text import name_key
 from cottonscout.logbook.wording import walk_date
 from cottonscout.scouting.notices import Notice
 from cottonscout.tui.screens.page import BACK, Page

@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from textual.content import Content
 
 from cottonscout.diagnosis import Diagnosis
-from cottonscout.logbook.wording import percent
+from cottonscout.logbook.wording import percent, sureness
 from cottonscout.manifest import Manifest
-from cottonscout.scouting.reading import sureness
 from cottonscout.tui.widgets.panel import Panel, bar, cell, lines, text
 
 NAME_WIDTH = 21

@@ -2,10 +2,9 @@
 
 from cottonscout.logbook import Record
 from cottonscout.logbook.catalogue import VERDICT_TITLES, Catalogue
-from cottonscout.logbook.text import one_line
-from cottonscout.logbook.wording import percent
-from cottonscout.scouting.reading import sureness
+from cottonscout.logbook.wording import percent, sureness
 from cottonscout.scouting.recorder import KIND_NAMES
+from cottonscout.text import one_line
 from cottonscout.tui.widgets.panel import Panel, Part, lines, text
 
 
