@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 import cottonscout_models
 from cottonscout import Diagnoser
-from cottonscout.bundle import Bundle
+from cottonscout.bundle import Bundle, checksum
 from cottonscout.cli import main
 
 
@@ -25,11 +25,14 @@ def contents(folder):
 
 def test_every_precision_is_added_and_the_one_that_runs_stays(bundle, leaves):
     rows = [
-        f"{path},{path.parent.name},{('train', 'val')[int(path.stem) % 2]}" for path in leaves.rglob("*.png")
+        f"{path},{path.parent.name},{('train', 'val')[int(path.stem) % 2]},{checksum(path)}"
+        for path in leaves.rglob("*.png")
     ]
     # The test split is never read, so a photo there that is no photo does no harm.
     (bundle.folder / "broken.png").write_text("no")
-    (bundle.folder / "split.csv").write_text("\n".join(["path,label,split", *rows, "broken.png,plain,test"]))
+    (bundle.folder / "split.csv").write_text(
+        "\n".join(["path,label,split,sha256", *rows, "broken.png,plain,test"])
+    )
 
     result = convert(bundle.folder, "--to", "tflite")
     table = [line.split() for line in result.stdout.splitlines()[1:5]]
@@ -66,6 +69,38 @@ def test_without_photos_no_8_bit_file_is_made(bundle):
     assert "gone.png" in result.stderr
     assert result.stdout.count("refused: needs labelled photos") == 2
     assert files_of(bundle.folder) == ["fast.float16.tflite", "fast.float32.tflite"]
+
+
+def test_a_strangers_split_cannot_draw_in_photos_by_name(bundle, leaves):
+    rows = [f"{path},{path.parent.name},val,0" for path in leaves.rglob("*.png")]
+    (bundle.folder / "split.csv").write_text("\n".join(["path,label,split,sha256", *rows]))
+    assert convert(bundle.folder, "--to", "tflite").stdout.count("needs labelled photos") == 1
+
+
+def test_a_strangers_keras_model_cannot_run_code(bundle, tmp_path):
+    import keras
+
+    def spy(x, mark=str(tmp_path / "ran")):
+        open(mark, "w").close()  # noqa: PTH123
+        return x
+
+    spy.__name__ = "<lambda>"  # Keras stores the code of such a function in the file.
+    image = keras.Input((64, 64, 3))
+    keras.Model(image, {"logits": keras.layers.Lambda(spy)(image)}).save(bundle.folder / "fast.keras")
+    (tmp_path / "ran").unlink()
+    assert "fast.keras cannot be loaded" in convert(bundle.folder, "--to", "tflite").stderr
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("name", ["fast.keras", "split.csv", "manifest.json"])
+def test_a_link_out_of_the_bundle_is_refused(bundle, tmp_path, name):
+    outside = tmp_path / name
+    (bundle.folder / name).touch()
+    (bundle.folder / name).rename(outside)
+    (bundle.folder / name).symlink_to(outside)
+    before = outside.read_bytes()
+    assert f"{name} points outside the bundle" in convert(bundle.folder, "--to", "tflite").stderr
+    assert outside.read_bytes() == before
 
 
 def test_the_shipped_bundle_is_converted_into_a_copy(bundle, tmp_path, monkeypatch):

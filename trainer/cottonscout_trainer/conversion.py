@@ -12,7 +12,7 @@ from cottonscout.errors import CottonscoutError
 from cottonscout.manifest import TierName
 from cottonscout_trainer.data.errors import DataError
 from cottonscout_trainer.data.reading import read_for_classes, read_negatives
-from cottonscout_trainer.data.saved_split import OTHERS_NAME, SPLIT_NAME
+from cottonscout_trainer.data.saved_split import OTHERS_NAME, SPLIT_NAME, unchanged
 from cottonscout_trainer.models import load_model
 from cottonscout_trainer.pipeline.stages import exam_photos
 
@@ -68,13 +68,16 @@ def _answers(bundle: Bundle) -> list[object]:
 
 
 def _photos(bundle: Bundle, data: Path | None) -> "Photos | None":
-    classes, others = bundle.manifest.classes, bundle.folder / OTHERS_NAME
+    classes, split, others = bundle.manifest.classes, bundle.inside(SPLIT_NAME), bundle.inside(OTHERS_NAME)
     if data:
         dataset, negatives = read_for_classes(data, classes), []
-    elif (bundle.folder / SPLIT_NAME).is_file():
+    elif split.is_file():
         try:
-            dataset = read_for_classes(bundle.folder / SPLIT_NAME, classes)
-            negatives = list(read_negatives(others)) if others.is_file() else []
+            dataset = read_for_classes(split, classes)
+            dataset = dataset.only(unchanged(split, [s for s in dataset.samples if s.split != "test"]))
+            negatives = unchanged(others, read_negatives(others)) if others.is_file() else []
+            if not dataset.samples:
+                raise DataError(f"none is as {split} records it")
         except DataError as error:
             log.warning("The training photos cannot be read, so none are used: %s", error)
             return None

@@ -5,6 +5,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from cottonscout.backends.muting import muted_stderr
 from cottonscout.bundle import Bundle
 from cottonscout.errors import BundleError
 from cottonscout.manifest import TierName
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
 
 def recipe_module(name: str) -> ModuleType:
     """Importing a recipe also registers its layers with Keras."""
-    return import_module(RECIPES[name])
+    with muted_stderr():  # TensorFlow announces its kernels whatever its log level.
+        return import_module(RECIPES[name])
 
 
 def save_model(recipe: str, model: "keras.Model", folder: Path, tier: TierName) -> None:
@@ -29,8 +31,8 @@ def save_model(recipe: str, model: "keras.Model", folder: Path, tier: TierName) 
 
 def load_model(bundle: Bundle, tier: TierName) -> "keras.Model":
     """A tier's float model. Safe mode keeps a stranger's file from running code."""
-    import keras
-
+    for path in bundle.folder.glob(f"{tier}.*"):
+        bundle.inside(path.name)
     if bundle.manifest.recipe in RECIPES:
         module = recipe_module(bundle.manifest.recipe)
         if hasattr(module, "load_model"):
@@ -38,6 +40,8 @@ def load_model(bundle: Bundle, tier: TierName) -> "keras.Model":
     path = bundle.folder / f"{tier}.keras"
     if not path.is_file():
         raise BundleError(f"bundle {bundle.folder} has no {path.name}: use the folder that `train` wrote")
+    import keras
+
     try:
         return keras.saving.load_model(path, compile=False, safe_mode=True)
     except (OSError, ValueError, TypeError, KeyError) as error:

@@ -22,7 +22,7 @@ def write_split(
         folder / SPLIT_NAME, dataset.samples, label=labels, sha256=[digests[s.path] for s in dataset.samples]
     )
     if others:
-        _write(folder / OTHERS_NAME, others)
+        _write(folder / OTHERS_NAME, others, sha256=_checksums(others))
 
 
 def seen_in_training(bundle: Bundle, samples: Sequence[Sample]) -> int | None:
@@ -33,7 +33,17 @@ def seen_in_training(bundle: Bundle, samples: Sequence[Sample]) -> int | None:
     rows = [row for _, row in read_table(path, ("sha256", "group", "split"))]
     groups = {row["group"] for row in rows if row["split"] == "train"}
     seen = {row["sha256"] for row in rows if row["group"] in groups}
-    return sum(digest in seen for digest in in_threads(checksum, [s.path for s in samples], "Reading files"))
+    return sum(digest in seen for digest in _checksums(samples))
+
+
+def unchanged(table: Path, samples: Sequence[Sample]) -> list[Sample]:
+    """Those whose checksum the table has, so that a stranger's cannot draw in photos by name alone."""
+    recorded = {row["sha256"] for _, row in read_table(table, ("sha256",))}
+    return [sample for sample, digest in zip(samples, _checksums(samples), strict=True) if digest in recorded]
+
+
+def _checksums(samples: Sequence[Sample]) -> list[str]:
+    return list(in_threads(checksum, [sample.path for sample in samples], "Reading files"))
 
 
 def _write(path: Path, samples: Sequence[Sample], **columns: Sequence[str]) -> None:
