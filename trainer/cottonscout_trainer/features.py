@@ -1,7 +1,6 @@
 """A frozen network's outputs, computed once for each picture and kept on disk."""
 
 import hashlib
-import tempfile
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
@@ -11,6 +10,8 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 from tqdm import tqdm
+
+from cottonscout.drafts import replacing
 
 _BATCH = 16
 
@@ -41,9 +42,8 @@ class FeatureCache:
                 file: picture for file, picture in zip(files, batch, strict=True) if not file.exists()
             }:
                 for file, row in zip(new, self.uncached(np.stack(list(new.values()))), strict=True):
-                    with tempfile.NamedTemporaryFile(dir=self._folder, suffix=".part", delete=False) as part:
-                        np.save(part, row.astype(np.float16))
-                    Path(part.name).replace(file)
+                    with replacing(file) as draft:
+                        np.save(draft, row.astype(np.float16))
             rows += [np.load(file) for file in files]
         return np.array(rows, np.float16)
 

@@ -1,14 +1,9 @@
-"""Dense heads on frozen features: dense, batch norm, dropout, dense.
+"""Dense heads on frozen features: dense, batch norm, dropout, dense."""
 
-A search trains hundreds. Keras would trace a graph for each and return to Python at every step, so
-all heads share one graph of unknown width that runs a whole epoch, with fused optimiser steps.
-"""
-
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from threading import Event
-from typing import Annotated, Literal
+from typing import Annotated
 
 import keras
 import numpy as np
@@ -17,16 +12,15 @@ from joblib import Parallel, delayed
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from cottonscout_trainer.losses import class_loss
-
-Activation = Literal["relu", "leaky_relu", "sigmoid", "tanh", "swish"]
-Optimiser = Literal["adamw", "sgd"]
-_Pair = tuple[tf.Tensor, tf.Tensor]
-
-NORM_MOMENTUM = 0.9  # Keras's 0.99 would not settle in the few steps that a small data set gives.
-_NORM_EPSILON = 1e-3
-_MOMENTUM, _SQUARE_MOMENTUM, _ADAM_EPSILON = 0.9, 0.999, 1e-7
-_TRAINED = 6  # The running mean and variance follow these weights.
+from cottonscout_trainer.head_graph import (
+    NORM_EPSILON,
+    NORM_MOMENTUM,
+    TRAINED,
+    Activation,
+    Optimiser,
+    epoch_graph,
+    predict,
+)
 
 
 class HeadSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -76,7 +70,7 @@ class Head:
 
     def logits(self, features: NDArray) -> NDArray[np.float32]:
         scaled = (features.astype(np.float32) - self.mean) / self.spread
-        return _predict(self.weights, scaled, self.settings.activation).numpy()
+        return predict(self.weights, scaled, self.settings.activation).numpy()
 
     def model(self, name: str = "head") -> keras.Model:
         """The same function from stock Keras layers, for export."""
@@ -93,7 +87,7 @@ class Head:
 def head_layers(settings: HeadSettings, classes: int) -> list[keras.Layer]:
     return [
         keras.layers.Dense(settings.units, settings.activation),
-        keras.layers.BatchNormalization(momentum=NORM_MOMENTUM, epsilon=_NORM_EPSILON),
+        keras.layers.BatchNormalization(momentum=NORM_MOMENTUM, epsilon=NORM_EPSILON),
         keras.layers.Dropout(settings.dropout),
         keras.layers.Dense(classes),
     ]
@@ -114,8 +108,8 @@ def train_heads(train: Rows, val: Rows, settings: Sequence[HeadSettings], seed: 
     def train_one(settings: HeadSettings) -> Head:
         rng = np.random.default_rng(seed)
         weights = _variables(_initial(len(mean), settings.units, train.allowed.shape[1], rng))
-        moments = [_variables([tf.zeros_like(weight) for weight in weights[:_TRAINED]]) for _ in range(2)]
-        run_epoch = _epoch_graph(settings.activation, settings.optimiser, settings.focal_gamma)
+        moments = [_variables([tf.zeros_like(weight) for weight in weights[:TRAINED]]) for _ in range(2)]
+        run_epoch = epoch_graph(settings.activation, settings.optimiser, settings.focal_gamma)
         rates = tf.constant([settings.learning_rate, settings.weight_decay, settings.dropout], tf.float32)
         # Whole batches only: batch norm learns nothing from a last batch of one row.
         size = min(settings.batch_size, len(features))
@@ -160,99 +154,3 @@ def _initial(width: int, units: int, classes: int, rng: np.random.Generator) -> 
 
 def _variables(values: Sequence[NDArray]) -> list[tf.Variable]:
     return [tf.Variable(value, shape=[None] * len(value.shape)) for value in values]
-
-
-def _predict(weights: Sequence[tf.Tensor], features: tf.Tensor, activation: Activation) -> tf.Tensor:
-    mean, variance = weights[_TRAINED:]
-    return _output(weights, _hidden(weights, features, activation), mean, variance, kept=1.0)
-
-
-def _hidden(weights: Sequence[tf.Tensor], features: tf.Tensor, activation: Activation) -> tf.Tensor:
-    return keras.activations.get(activation)(tf.nn.bias_add(tf.matmul(features, weights[0]), weights[1]))
-
-
-def _output(
-    weights: Sequence[tf.Tensor], hidden: tf.Tensor, mean: tf.Tensor, variance: tf.Tensor, kept: tf.Tensor
-) -> tf.Tensor:
-    gain, offset, kernel, bias = weights[2:_TRAINED]
-    normal = tf.nn.batch_normalization(hidden, mean, variance, offset, gain, _NORM_EPSILON)
-    return tf.nn.bias_add(tf.matmul(normal * kept, kernel), bias)
-
-
-@functools.cache
-def _epoch_graph(activation: Activation, optimiser: Optimiser, gamma: float) -> Callable[..., _Pair]:
-    @tf.function(reduce_retracing=True, autograph=False)
-    def run_epoch(
-        weights: list[tf.Variable],
-        moments: list[list[tf.Variable]],
-        train: _Pair,
-        val: _Pair,
-        batches: tf.Tensor,
-        rates: tf.Tensor,
-        clock: tf.Tensor,
-    ) -> _Pair:
-        """Gives the four curves' values and the validation logits. `clock` is a seed and the steps so far."""
-        features, allowed = train
-        learning_rate, decay, dropout = tf.unstack(rates)
-        seed, steps_before = tf.unstack(clock)
-        steps = tf.shape(batches, tf.int64)[0]
-
-        def step(index: tf.Tensor, totals: tf.Tensor) -> _Pair:
-            labels = tf.gather(allowed, batches[index])
-            with tf.GradientTape() as tape:
-                hidden = _hidden(weights, tf.gather(features, batches[index]), activation)
-                mean, variance = tf.nn.moments(hidden, [0])
-                chance = tf.random.stateless_uniform(tf.shape(hidden), tf.stack([seed, index]))
-                kept = tf.cast(chance >= dropout, tf.float32) / (1 - dropout)
-                logits = _output(weights, hidden, mean, variance, kept)
-                loss = tf.reduce_mean(class_loss(labels, logits, gamma))
-            gradients = tape.gradient(loss, weights[:_TRAINED])
-            count = tf.cast(steps_before + index + 1, tf.float32)
-            with tf.control_dependencies(gradients):  # Or a weight still being read is copied to update it.
-                tf.cond(decay > 0, lambda: _shrink(weights, learning_rate * decay), tf.no_op)
-                for each in zip(weights, gradients, *moments, strict=False):
-                    _update(optimiser, learning_rate, count, *each)
-            for running, now in zip(weights[_TRAINED:], (mean, variance), strict=True):
-                running.assign_sub((running - now) * (1 - NORM_MOMENTUM))
-            return index + 1, totals + tf.stack([loss, _accuracy(labels, logits)])
-
-        start = (tf.constant(0, tf.int64), tf.zeros(2))
-        _, totals = tf.while_loop(lambda index, _: index < steps, step, start, parallel_iterations=1)
-        logits = _predict(weights, val[0], activation)
-        scores = [tf.reduce_mean(class_loss(val[1], logits, gamma)), _accuracy(val[1], logits)]
-        return tf.concat([totals / tf.cast(steps, tf.float32), scores], 0), logits
-
-    return run_epoch
-
-
-def _accuracy(allowed: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_mean(tf.cast(tf.gather(allowed, tf.argmax(logits, 1), batch_dims=1), tf.float32))
-
-
-def _shrink(weights: list[tf.Variable], share: tf.Tensor) -> tf.Operation:
-    return tf.group([weight.assign_sub(weight * share, read_value=False) for weight in weights[:_TRAINED]])
-
-
-def _update(
-    optimiser: Optimiser,
-    learning_rate: tf.Tensor,
-    count: tf.Tensor,
-    weight: tf.Variable,
-    gradient: tf.Tensor,
-    first: tf.Variable,
-    second: tf.Variable,
-) -> None:
-    shared = {"var": weight.handle, "grad": gradient, "lr": learning_rate}
-    if optimiser == "sgd":
-        tf.raw_ops.ResourceApplyKerasMomentum(accum=first.handle, momentum=_MOMENTUM, **shared)
-    else:
-        tf.raw_ops.ResourceApplyAdam(
-            m=first.handle,
-            v=second.handle,
-            beta1=_MOMENTUM,
-            beta2=_SQUARE_MOMENTUM,
-            beta1_power=_MOMENTUM**count,
-            beta2_power=_SQUARE_MOMENTUM**count,
-            epsilon=_ADAM_EPSILON,
-            **shared,
-        )

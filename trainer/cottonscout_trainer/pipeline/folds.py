@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from cottonscout.diagnosis import Verdict
+from cottonscout.drafts import replacing
 from cottonscout.manifest import TierName
 from cottonscout_trainer.data.errors import DataError
 from cottonscout_trainer.data.samples import Dataset
@@ -79,8 +80,8 @@ def _answers(fold: Fold, plan: Plan, recipe: str, settings: msgspec.Struct, work
             ]
             if scorer.errors:
                 raise DataError(scorer.errors[0])
-        (work / "answers.json").write_bytes(msgspec.json.encode(answers))
-        (work / "answers.json").replace(done)
+        with replacing(done) as draft:
+            draft.write_bytes(msgspec.json.encode(answers))
         shutil.rmtree(work)
     return msgspec.json.decode(done.read_bytes(), type=_Answers)
 
