@@ -23,7 +23,6 @@ from cottonscout_trainer.evaluation.bootstrap import Bootstrap
 from cottonscout_trainer.features import FeatureCache
 from cottonscout_trainer.oversampling import class_counts
 from cottonscout_trainer.recipes.hybrid_ga import Settings, feature_rows, fit_heads, joined_backbones
-from cottonscout_trainer.search import SearchSettings
 
 WORK = Path(__file__).parents[1] / "build" / "benchmarks" / "hybrid-ga"
 SEED = 0
@@ -51,14 +50,14 @@ def dhamur_folds(data):
     return grouped_folds(dataset.only(each for each in dataset.samples if each.split != "test"), 5, SEED)
 
 
-def logits_of_each_variant(fold, cache, search):
+def logits_of_each_variant(fold, cache):
     settings = Settings()
     train = feature_rows(cache, fold.train, settings, settings.copies)
     val, held = feature_rows(cache, fold.val, settings), feature_rows(cache, fold.held, settings)
     for smote, name in ((False, "no SMOTE"), (True, "SMOTE")):
         # On classes of equal size SMOTE adds nothing, so the heads would be the same.
         if not smote or np.ptp(class_counts(train)):
-            heads = fit_heads(train, val, Settings(smote=smote, search=search), SEED, WORK)
+            heads = fit_heads(train, val, Settings(smote=smote), SEED, WORK)
         made = len(heads.balanced.allowed) - len(train.allowed)
         print(f"{fold.name}: {len(train.allowed)} + {made} rows, {heads.search.trials[0]}", file=sys.stderr)
         yield f"{name}, no search", heads.plain.logits(held.features)
@@ -68,10 +67,10 @@ def logits_of_each_variant(fold, cache, search):
     yield "logistic regression", linear.decision_function(held.features.astype(np.float32))
 
 
-def report(folds, cache, search):
+def report(folds, cache):
     answers = defaultdict(list)
     for fold in folds:
-        for variant, logits in logits_of_each_variant(fold, cache, search):
+        for variant, logits in logits_of_each_variant(fold, cache):
             answers[variant] += logits.argmax(1).tolist()
     held = replace(folds[0].held, samples=tuple(each for fold in folds for each in fold.held.samples))
     right = {variant: held.allowed()[np.arange(len(top)), top] for variant, top in answers.items()}
@@ -88,12 +87,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--protocol", choices=protocols, action="append")
-    parser.add_argument("--generations", type=int, default=SearchSettings().generations)
     arguments = parser.parse_args()
     cache = FeatureCache(joined_backbones(Settings().size), cache_folder())
     for protocol in arguments.protocol or protocols:
         print(f"\n{protocol}\n")
-        report(protocols[protocol](arguments.data), cache, SearchSettings(generations=arguments.generations))
+        report(protocols[protocol](arguments.data), cache)
 
 
 if __name__ == "__main__":
