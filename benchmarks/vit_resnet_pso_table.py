@@ -22,7 +22,8 @@ from cottonscout_trainer.data.splitting import grouped_folds
 from cottonscout_trainer.ensemble import ensemble
 from cottonscout_trainer.evaluation.bootstrap import Bootstrap
 from cottonscout_trainer.features import FeatureCache
-from cottonscout_trainer.heads import Activation, train_heads
+from cottonscout_trainer.head_graph import Activation
+from cottonscout_trainer.heads import train_heads
 from cottonscout_trainer.recipes import Job
 from cottonscout_trainer.recipes.vit_resnet_pso import Settings, best_heads, tune_and_freeze, whole_graph
 from cottonscout_trainer.toml_file import read_settings

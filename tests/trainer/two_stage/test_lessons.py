@@ -3,8 +3,9 @@ from dataclasses import replace
 
 import pytest
 
+from cottonscout.manifest import ClassInfo
 from cottonscout_trainer.recipes import Job
-from cottonscout_trainer.two_stage.lessons import GENERATED, MODEL_LABELLED, gather_lessons
+from cottonscout_trainer.two_stage.lessons import GENERATED, HEALTHY, MODEL_LABELLED, gather_lessons
 
 
 @pytest.fixture
@@ -36,6 +37,14 @@ def test_outlines_alone_are_joined_by_masks_that_mark_lesions(job, leaves):
 def test_validation_masks_are_not_learned(job, leaves):
     masks = (leaves.samples[0], replace(leaves.samples[1], split="val"))
     assert sources(replace(job, masks=masks, val=leaves)) == {"drawn": 1}
+
+
+def test_healthy_photos_teach_that_there_is_no_lesion(job, leaves):
+    train = replace(job.train, classes=(ClassInfo("plain", healthy=True), ClassInfo("ringed")))
+    job = replace(job, train=train, masks=leaves.samples[:1])
+    added = gather_lessons(job, 8)[1:]
+    assert [(each.source, each.marks, each.mask.any()) for each in added] == [(HEALTHY, "lesion", False)] * 2
+    assert sources(replace(job, held_out=True)) == {"drawn": 1}
 
 
 def test_a_limit_keeps_every_source(job, leaves):

@@ -13,7 +13,8 @@ from msgspec.structs import asdict, replace
 from cottonscout_trainer.augment import Augmentation
 from cottonscout_trainer.ensemble import Vote, ensemble
 from cottonscout_trainer.features import FeatureCache
-from cottonscout_trainer.heads import Activation, Head, HeadSettings, Rows, train_heads
+from cottonscout_trainer.head_graph import Activation
+from cottonscout_trainer.heads import Head, HeadSettings, Rows, train_heads
 from cottonscout_trainer.recipes import Job, Section, Trained, TrainedTier
 from cottonscout_trainer.search import Range, SearchResult, SearchSettings
 from cottonscout_trainer.tuning import check_space, search_section, tune_heads, with_values
@@ -59,7 +60,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
 QUICK = Settings(
     segmenter=SegmenterSettings(Schedule(epochs=8, learning_rate=0.004), copies=0, most_masks=160),
-    classifier=ClassifierSettings(schedule=Schedule(epochs=2, learning_rate=0.0003)),
+    classifier=ClassifierSettings(schedule=Schedule(epochs=2, learning_rate=0.00003)),
     search=replace(Settings().search, population=8, generations=4),
 )
 

@@ -25,7 +25,7 @@ from cottonscout_trainer.two_stage.epochs import Batch, Curves, Schedule, train_
 from cottonscout_trainer.two_stage.preparation import INPUT_SIZE, NETWORK_SIZE, prepared, read_input, resized
 
 # The temporary head starts from nothing at the network's small learning rate; this lets it keep up.
-_HEAD_GAIN = 10.0
+_HEAD_GAIN = 100.0
 
 
 class ClassifierSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -33,7 +33,7 @@ class ClassifierSettings(Struct, frozen=True, forbid_unknown_fields=True):
     use_mask: bool = True
     pooled_stages: Annotated[int, Meta(ge=1, le=4)] = 2
     """The last stage is specialised in ImageNet's objects; the one before it keeps more of texture."""
-    schedule: Schedule = Schedule(epochs=3, learning_rate=0.0003)
+    schedule: Schedule = Schedule(epochs=3, learning_rate=0.00003)
     copies: Annotated[int, Meta(ge=0, le=20)] = 2
     """Augmented views of each training photo that the heads learn from, beside the photo."""
 

@@ -11,12 +11,13 @@ from cottonscout.engine import Diagnoser
 from cottonscout.masks import resize_mask
 from cottonscout.photos import Pixels
 from cottonscout_trainer.data.mask_file import read_mask
-from cottonscout_trainer.data.samples import Marks, Sample
+from cottonscout_trainer.data.samples import Dataset, Marks, Sample
 from cottonscout_trainer.recipes import Job
 from cottonscout_trainer.two_stage.preparation import INPUT_SIZE, read_input
 
 MODEL_LABELLED = "model-labelled, by the shipped model"
 GENERATED = "generated leaves"
+HEALTHY = "healthy photos"
 _MOST_STAND_INS = 400
 
 
@@ -40,9 +41,10 @@ def gather_lessons(job: Job, most: int) -> list[Lesson]:
         for sample in tqdm(_some(given, most), "Reading masks", unit="mask", disable=None)
         if sample.mask
     ]
-    if all(any(part in lesson.marks for lesson in lessons) for part in ("leaf", "lesion")):
-        return lessons
     count = min(most, _MOST_STAND_INS)
+    if all(any(part in lesson.marks for lesson in lessons) for part in ("leaf", "lesion")):
+        # Folds do without, so that they share one segmenter.
+        return lessons + ([] if job.held_out else _unspotted(job.train, count // 2))
     if job.held_out:
         return lessons + _generated(count)
     return lessons + _model_labelled(_some(job.train.samples, count))
@@ -53,6 +55,16 @@ def _some(samples: Sequence[Sample], most: int) -> list[Sample]:
     ordered = sorted(samples, key=lambda sample: sample.path)
     return [
         ordered[index] for index in np.linspace(0, len(ordered), min(most, len(ordered)), False, dtype=int)
+    ]
+
+
+def _unspotted(train: Dataset, most: int) -> list[Lesson]:
+    """Lesions learned from other crops alone get drawn on this one's veins, glare and soil."""
+    healthy = {info.name for info in train.classes if info.healthy}
+    empty = np.zeros((INPUT_SIZE, INPUT_SIZE), np.uint8)
+    return [
+        Lesson(read_input(sample.path), empty, "lesion", HEALTHY)
+        for sample in _some([sample for sample in train.samples if sample.allowed <= healthy], most)
     ]
 
 
