@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
 from cottonscout_trainer.augment import Augmentation
+from cottonscout_trainer.checkpoint import Curves
 from cottonscout_trainer.ensemble import Vote, ensemble
 from cottonscout_trainer.features import FeatureCache
 from cottonscout_trainer.head_graph import Activation
@@ -26,7 +27,7 @@ from cottonscout_trainer.two_stage.classifier import (
     tune_classifier,
     view_in_graph,
 )
-from cottonscout_trainer.two_stage.epochs import Curves, Schedule
+from cottonscout_trainer.two_stage.epochs import Schedule
 from cottonscout_trainer.two_stage.lessons import GENERATED, MODEL_LABELLED, Lesson, gather_lessons
 from cottonscout_trainer.two_stage.segmenter import SegmenterSettings, train_segmenter
 

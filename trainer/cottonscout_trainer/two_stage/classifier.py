@@ -16,12 +16,13 @@ from scipy.special import expit
 
 from cottonscout.photos import Pixels
 from cottonscout_trainer.augment import Augmentation, augment_with_mask
+from cottonscout_trainer.checkpoint import Curves
 from cottonscout_trainer.data.samples import Dataset
 from cottonscout_trainer.features import FeatureCache, fingerprint
 from cottonscout_trainer.heads import Rows
 from cottonscout_trainer.losses import class_loss
 from cottonscout_trainer.networks.resnet import Depth, resnet
-from cottonscout_trainer.two_stage.epochs import Batch, Curves, Schedule, train_epochs
+from cottonscout_trainer.two_stage.epochs import Batch, Schedule, train_epochs
 from cottonscout_trainer.two_stage.preparation import INPUT_SIZE, NETWORK_SIZE, prepared, read_input, resized
 
 # The temporary head starts from nothing at the network's small learning rate; this lets it keep up.

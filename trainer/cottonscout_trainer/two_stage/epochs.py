@@ -1,6 +1,5 @@
 """Training a network epoch by epoch, so that an interrupted run goes on where it stopped."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,9 +10,8 @@ from msgspec import Meta, Struct
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from cottonscout.drafts import replacing
+from cottonscout_trainer.checkpoint import Checkpoint, Curves
 
-Curves = dict[str, list[float]]
 Batch = tuple[Any, NDArray]
 
 
@@ -40,13 +38,7 @@ def train_epochs(
         0.0, max(1, total - total // 10), warmup_target=schedule.learning_rate, warmup_steps=total // 10
     )
     model.compile(keras.optimizers.AdamW(rate, global_clipnorm=1.0), loss, jit_compile=False)
-    model.optimizer.build(model.trainable_variables)
-
-    folder.mkdir(parents=True, exist_ok=True)
-    record = folder / "losses.json"
-    losses: list[float] = json.loads(record.read_text()) if record.exists() else []
-    if losses:
-        model.load_weights(_checkpoint(folder, len(losses)))
+    checkpoint = Checkpoint(model, folder / "epochs")
 
     def train_epoch(rng: np.random.Generator) -> Iterator[float]:
         for batch in np.array_split(rng.permutation(rows), steps):
@@ -55,16 +47,9 @@ def train_epochs(
             progress.update()
 
     label = f"Training the {model.name}"
-    with tqdm(desc=label, total=total, initial=steps * len(losses), unit="step", disable=None) as progress:
-        for epoch in range(len(losses), schedule.epochs):
-            losses.append(sum(train_epoch(np.random.default_rng([seed, epoch]))) / steps)
-            model.save_weights(_checkpoint(folder, epoch + 1))
-            # The record moves last and at once, so it only ever names a whole checkpoint.
-            with replacing(record) as draft:
-                draft.write_text(json.dumps(losses))
-            _checkpoint(folder, epoch).unlink(missing_ok=True)
-    return {"loss": losses}
-
-
-def _checkpoint(folder: Path, epochs: int) -> Path:
-    return folder / f"{epochs}.weights.h5"
+    with tqdm(
+        desc=label, total=total, initial=steps * checkpoint.done, unit="step", disable=None
+    ) as progress:
+        for epoch in range(checkpoint.done, schedule.epochs):
+            checkpoint.save({"loss": sum(train_epoch(np.random.default_rng([seed, epoch]))) / steps})
+    return checkpoint.curves

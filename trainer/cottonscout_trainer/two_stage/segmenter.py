@@ -15,11 +15,12 @@ from numpy.typing import NDArray
 
 from cottonscout.manifest import Share
 from cottonscout_trainer.augment import Augmentation, augment_with_mask
+from cottonscout_trainer.checkpoint import Curves
 from cottonscout_trainer.features import FeatureCache, fingerprint
 from cottonscout_trainer.mask_loss import mask_loss, mask_target
 from cottonscout_trainer.networks.decoder import decode_mask, fine_features
 from cottonscout_trainer.networks.dinov2 import dinov2_small
-from cottonscout_trainer.two_stage.epochs import Batch, Curves, Schedule, train_epochs
+from cottonscout_trainer.two_stage.epochs import Batch, Schedule, train_epochs
 from cottonscout_trainer.two_stage.lessons import Lesson
 from cottonscout_trainer.two_stage.preparation import INPUT_SIZE, NETWORK_SIZE, prepared
 
