@@ -4,6 +4,7 @@
 
 The shipped heads have seen all of these, so each figure refits the `careful` tier's heads on its
 frozen DINOv2-small, as a TFLite file, with the recipe's own camera effects, targets and calibration.
+The leaf probe is fitted on the outlines of `PROBE_SOURCES`, which are never left out.
 """
 
 import argparse
@@ -23,6 +24,7 @@ from cottonscout.engine import default_threads
 from cottonscout.photos import read_photo
 from cottonscout.preprocess import network_input
 from cottonscout_trainer import calibration
+from cottonscout_trainer.data.mask_file import read_mask
 from cottonscout_trainer.data.reading import read_dataset, read_masks, read_negatives
 from cottonscout_trainer.data.samples import Dataset
 from cottonscout_trainer.data.splitting import grouped_folds, source_folds
@@ -30,7 +32,15 @@ from cottonscout_trainer.evaluation.bootstrap import Bootstrap
 from cottonscout_trainer.evaluation.classes import score_classes
 from cottonscout_trainer.field.camera_effects import degrade, relight
 from cottonscout_trainer.field.frames import turned
-from cottonscout_trainer.field.heads import earned_targets, fit_binary_head, fit_prototypes, fit_two_layers
+from cottonscout_trainer.field.heads import (
+    Scaler,
+    earned_targets,
+    fit_binary_head,
+    fit_leaf_probe,
+    fit_prototypes,
+    fit_two_layers,
+)
+from cottonscout_trainer.field.inference import predict
 from cottonscout_trainer.field.networks import HIDDEN_UNITS, PROTOTYPES, SIZES, careful_network, only_outputs
 from cottonscout_trainer.field.scenes import as_taken
 from cottonscout_trainer.field.settings import Settings
@@ -39,8 +49,9 @@ from cottonscout_trainer.field.stock import SIDE
 WORK = Path(__file__).parents[1] / "build" / "benchmarks" / "field"
 PENALTY = Settings().head_penalty
 SIZE = SIZES["careful"]
-FRAMES = {"dhamur": 5, "noon": 5}
+FRAMES = {"dhamur": 11, "noon": 11}
 """Rendered frames of each photo, besides the photo itself. The large sources get one."""
+PROBE_SOURCES = ("bracol", "medplant")
 
 
 class Embeddings:
@@ -48,6 +59,7 @@ class Embeddings:
 
     def __init__(self, dataset):
         self.plain, self.all = {}, {}
+        self._outlined = [s for s in dataset.samples if s.source in PROBE_SOURCES and s.split == "train"][::3]
         for source in sorted({sample.source for sample in dataset.samples}):
             part = dataset.only(sample for sample in dataset.samples if sample.source == source)
             file = WORK / f"{source}.npy"
@@ -62,7 +74,12 @@ class Embeddings:
 
         file = WORK / "dinov2.tflite"
         if not file.exists():
-            file.write_bytes(to_tflite(only_outputs(careful_network(2, True), "embedding"), "dynamic"))
+            network = careful_network(2, True)
+            images = np.stack([network_input(read_photo(s.path), SIZE) for s in self._outlined])
+            leaves = [cv2.resize(np.float32(read_mask(s.mask) > 0), (SIZE, SIZE)) for s in self._outlined]
+            probe = fit_leaf_probe(predict(network, images, 16, "patches")[0], leaves, PENALTY)
+            network.get_layer("leaf_probe").set_weights(probe)
+            file.write_bytes(to_tflite(only_outputs(network, "embedding"), "dynamic"))
         return LiteRTNetwork(file, default_threads())
 
     def _embed(self, part, source):
@@ -98,23 +115,23 @@ class Refit:
         val = self.embeddings.of_photos(self.val.samples), self.val.allowed()
         self.targets = earned_targets(self.frames, rows, self.train.allowed(), val, PENALTY)[rows]
         keras.utils.set_random_seed(0)
-        self.hidden, self.head = fit_two_layers(self.frames, self.targets, HIDDEN_UNITS)
+        self.scaler = Scaler.of(self.frames)
+        self.hidden, self.head = fit_two_layers(self.scaler(self.frames), self.targets, HIDDEN_UNITS)
         single = val[1].sum(1) == 1
         self.temperature = calibration.fit_temperature(self._logits(val[0][single]), val[1][single])
 
     def _logits(self, embeddings):
-        return self.head.logits(self.hidden.logits(embeddings).clip(0))
+        return self.head.logits(self.hidden.logits(self.scaler(embeddings)).clip(0))
 
     def probabilities(self, samples):
         return softmax(self._logits(self.embeddings.of_photos(samples)) / self.temperature, axis=1)
 
     @cached_property
     def _prototypes(self):
-        return fit_prototypes(self.frames, self.targets, PROTOTYPES, 0)
+        return fit_prototypes(self.scaler(self.frames), self.targets, PROTOTYPES, 0)
 
     def _familiarity(self, samples):
-        centre, prototypes = self._prototypes
-        cosines = normalize(self.embeddings.of_photos(samples) - centre) @ prototypes
+        cosines = normalize(self.scaler(self.embeddings.of_photos(samples))) @ self._prototypes
         by_class = cosines.reshape(len(samples), -1, PROTOTYPES).max(2)
         return by_class[np.arange(len(samples)), self.probabilities(samples).argmax(1)]
 
@@ -122,8 +139,7 @@ class Refit:
         healthy = np.array([info.healthy for info in self.val.classes])
         on_val, allowed = self.probabilities(self.val.samples), self.val.allowed()
         general, for_healthy = calibration.confidence_bars(on_val, allowed, healthy)
-        right = allowed[np.arange(len(allowed)), on_val.argmax(1)]
-        familiar = calibration.lower_tail(self._familiarity(self.val.samples)[right], calibration.UNFAMILIAR)
+        familiar = calibration.familiarity_bar(self._familiarity(self.val.samples), on_val, allowed)
         given = self.probabilities(samples)
         sure = given.max(1) >= np.where(healthy[given.argmax(1)], for_healthy, general)
         return sure & (self._familiarity(samples) >= familiar)
@@ -173,7 +189,7 @@ def classes(embeddings, cotton):
 def crops(embeddings, cotton, others):
     train, val = cotton.split("train"), cotton.split("val")
     refit = Refit(embeddings, train, val)
-    for source in ("bracol", "ibean", "medplant", "potato"):
+    for source in ("ibean", "potato"):
         negatives = embeddings.of_photos([s for s in others if s.source != source and s.split == "train"])
         both = np.vstack([negatives, refit.frames])
         head = fit_binary_head(both, np.arange(len(both)) >= len(negatives), PENALTY)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from msgspec import structs
@@ -22,10 +23,10 @@ RIGHT_ON_SINGLE_LABELS = 0.96
 SICK_CALLED_HEALTHY = 0.01
 CROP_REFUSED = 0.02
 UNFAMILIAR = 0.02
-"""The share of right answers given up so that an untaught condition comes out `unsure`."""
+"""The share of right answers on single-class labels given up, to be `unsure` of untaught conditions."""
 
 # A few dozen photos that all come out right must not remove a bar, nor sharpen without end.
-LOWEST_CONFIDENCE = 0.6
+LOWEST_CONFIDENCE = 0.75
 _TEMPERATURE_PRIOR = 2.0
 _BARS = np.append(np.arange(LOWEST_CONFIDENCE, 0.995, 0.01).round(2), 0.995)
 
@@ -81,6 +82,13 @@ def presence_bar(presences: Sequence[float | None], checked: bool) -> float:
     return float(np.clip(lower_tail(presences, CROP_REFUSED), 0.1, 0.9 if checked else 0.5))
 
 
+def familiarity_bar(
+    likeness: Sequence[float | None], logits: NDArray[np.floating], allowed: NDArray[np.bool_]
+) -> float:
+    right = allowed[np.arange(len(allowed)), logits.argmax(1)] & (allowed.sum(1) == 1)
+    return lower_tail(list(compress(likeness, right)), UNFAMILIAR) if right.any() else -1.0
+
+
 def _calibrate_tier(bundle: Bundle, tier: TierName, val: Dataset, negatives: Sequence[Sample]) -> Calibration:
     shares = LOCATOR_SHARES if bundle.manifest.tiers[tier].locator else (0.0,)
     allowed = val.allowed()
@@ -101,10 +109,8 @@ def _calibrate_tier(bundle: Bundle, tier: TierName, val: Dataset, negatives: Seq
     presence, familiarity = defaults.min_presence, defaults.min_familiarity
     if answers[0].presence is not None:
         presence = presence_bar([answer.presence for answer in answers], checked=bool(negatives))
-    right = allowed[np.arange(len(allowed)), logits.argmax(1)]
-    if answers[0].familiarity is not None and right.any():
-        likeness = [answer.familiarity for answer, good in zip(answers, right, strict=True) if good]
-        familiarity = lower_tail(likeness, UNFAMILIAR)
+    if answers[0].familiarity is not None:
+        familiarity = familiarity_bar([answer.familiarity for answer in answers], logits, allowed)
     return Calibration(
         locator_share=share,
         temperature=round(temperature, 4),

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from cottonscout_trainer.data.samples import Dataset, Sample
 from cottonscout_trainer.field.camera_effects import degrade, relight
 from cottonscout_trainer.field.frames import NO_PHOTO, View, render_frames, turned
 from cottonscout_trainer.field.lesions import add_lesions
+from cottonscout_trainer.field.outlines import sharpened
 from cottonscout_trainer.field.scenes import reframed
 from cottonscout_trainer.field.settings import Settings
 from cottonscout_trainer.field.stock import SIDE, load_stock
@@ -73,6 +76,22 @@ def test_frames_repeat_for_a_seed_and_mark_only_what_is_known(stock, tmp_path):
     assert not first.masks[0, ..., 1].any(), "a healthy leaf has no lesions"
     assert (first.masks[1] < 0).all()
     assert not first.masks[2].any()
+
+
+def test_a_model_labelled_outline_keeps_a_spots_pale_centre(stock):
+    outline = np.zeros((32, 32), np.float32)
+    outline[4:28, 4:28] = 1
+    outline[14:18, 14:18] = 0
+    own = replace(stock, masks=stock.masks.copy(), marked=stock.marked.copy(), cuttable=stock.cuttable.copy())
+    own.set_model_leaf(UNMARKED, outline)
+    assert own.masks[UNMARKED, [0, SIDE // 2], SIDE // 2, 0].tolist() == [0, 255]
+
+
+def test_a_coarse_outline_is_moved_to_the_leafs_edge():
+    leaf = draw_leaf(3, "plain", 160, 160)
+    coarse = cv2.resize(leaf.mask.astype(np.float32), (12, 12), interpolation=cv2.INTER_AREA)
+    found = sharpened(leaf.photo, cv2.dilate(coarse, np.ones((2, 2)))) > 0.5
+    assert (found & (leaf.mask > 0)).sum() / (found | (leaf.mask > 0)).sum() > 0.93
 
 
 def test_the_eight_turns_differ():

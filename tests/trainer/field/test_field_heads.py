@@ -1,6 +1,6 @@
 import numpy as np
 
-from cottonscout_trainer.field.heads import earned_targets, fit_head, fit_prototypes
+from cottonscout_trainer.field.heads import earned_targets, fit_head, fit_leaf_probe, fit_prototypes
 
 CENTRES = 4 * np.eye(3, 8, dtype=np.float32)
 
@@ -43,5 +43,17 @@ def test_a_label_that_allows_an_untaught_class_stays_undecided():
 
 def test_prototypes_lie_near_their_class_even_when_it_has_two_photos():
     labels = np.repeat([0, 1, 2], [50, 50, 2])
-    centre, prototypes = fit_prototypes(around(CENTRES[labels]), np.eye(3)[labels], 4, seed=0)
-    assert (((CENTRES - centre) @ prototypes).argmax(1) // 4).tolist() == [0, 1, 2]
+    prototypes = fit_prototypes(around(CENTRES[labels]), np.eye(3)[labels], 4, seed=0)
+    assert ((CENTRES @ prototypes).argmax(1) // 4).tolist() == [0, 1, 2]
+
+
+def test_a_partial_label_makes_no_prototype():
+    targets = np.array([[1, 0], [0, 1], [0.9, 0.1]])
+    assert (CENTRES[2] @ fit_prototypes(CENTRES, targets, 4, seed=0)).max() == 0
+
+
+def test_the_probe_finds_the_leafs_patches():
+    on_leaf = np.random.default_rng(0).integers(0, 2, (6, 4, 4))
+    outlines = on_leaf.repeat(7, 1).repeat(7, 2).astype(np.float32)
+    probe = fit_leaf_probe(around(CENTRES[on_leaf]), outlines, 0.02)
+    assert ((probe.logits(CENTRES[on_leaf])[..., 0] > 0) == on_leaf).all()

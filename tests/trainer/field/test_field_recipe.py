@@ -57,8 +57,10 @@ def test_every_stage_runs_from_hub_weights_and_a_finished_fit_only_loads(drawn_p
             features.append(keras.layers.Conv2D(16, 1, name=f"blocks{len(features)}")(pooled))
         return keras.Model(features[0], features[1:])
 
-    monkeypatch.setattr(dinov2, "DEPTH", 1)
-    monkeypatch.setattr(networks, "dinov2_small", lambda size, pretrained: dinov2.dinov2_small(size, False))
+    monkeypatch.setattr(networks, "DEPTHS", (1,))
+    monkeypatch.setattr(
+        networks, "dinov2_small", lambda size, _, depths: dinov2.dinov2_small(size, False, depths)
+    )
     monkeypatch.setattr(networks, "mobilenet_v4_small", small_mobilenet)
     monkeypatch.setattr(stock, "DRAWN_LEAVES", 4)
     other = draw_leaf(5, "ringed", 128, 96)
@@ -75,11 +77,11 @@ def test_every_stage_runs_from_hub_weights_and_a_finished_fit_only_loads(drawn_p
         negatives=(Sample(tmp_path / "thing.png"),),
     )
     stage = Stage(rounds=1, learning_rate=1e-3, frames=8, batch=4)
-    settings = Settings(stage, stage, stage, head_frames=4)
+    settings = Settings(stage, stage, stage, stage, head_frames=4)
 
     trained = field.fit(job, settings)
 
-    assert set(trained.curves) == {"segmenter", "fast", "careful"}
+    assert set(trained.curves) == {"segmenter", "fast", "fast_masks", "careful"}
     assert trained.tiers["careful"].locator == "fast"
     frames = np.zeros((1, 160, 160, 3), np.float32) + 100
     outputs = trained.tiers["fast"].model.predict_on_batch(frames)

@@ -70,9 +70,10 @@ def _render_part(stock: Stock, ground: Ground, frames: Frames, views: Sequence[V
         row = int(frames.rows[index])
         scene = _scene(rng, stock, ground, row, bool(frames.painted[index]))
         marked = np.ones(2, bool) if row == NO_PHOTO else stock.marked[row]
+        turn = int(rng.integers(8))
         for number, view in enumerate(views):
             shown = scene.closer(rng) if marked[0] and rng.random() < view.closer else scene
-            image, layers = shown.render(view.size)
+            image, layers = (np.ascontiguousarray(turned(part, turn)) for part in shown.render(view.size))
             camera = np.random.default_rng([frames.seed, index, 1])
             frames.images[number][index] = degrade(camera, relight(camera, image))
             if number == 0:

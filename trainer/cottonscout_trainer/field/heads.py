@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import keras
 import numpy as np
 from numpy.typing import NDArray
@@ -27,11 +28,26 @@ class Head(NamedTuple):
         return embeddings @ self.kernel + self.bias
 
 
+class Scaler(NamedTuple):
+    """Brings every feature to a like range."""
+
+    centre: Floats
+    spread: Floats
+
+    @classmethod
+    def of(cls, embeddings: Floats) -> "Scaler":
+        spread = embeddings.std(0)
+        # The floor keeps a feature that hardly varies from being blown up into noise.
+        return cls(embeddings.mean(0), spread + (0.3 * spread.mean() or 1))
+
+    def __call__(self, embeddings: Floats) -> Floats:
+        return (embeddings - self.centre) / self.spread
+
+
 def fit_head(embeddings: Floats, targets: Floats, penalty: float, offsets: Floats | float = 0) -> Head:
     """Softmax regression to soft targets, on top of any `offsets`. Rare classes weigh more."""
-    centre = embeddings.mean(0)
-    spread = float((embeddings - centre).std()) or 1.0
-    inputs = np.hstack([(embeddings - centre) / spread, np.ones((len(embeddings), 1))], dtype=np.float32)
+    scaler = Scaler.of(embeddings)
+    inputs = np.hstack([scaler(embeddings), np.ones((len(embeddings), 1))], dtype=np.float32)
     weights = targets @ np.maximum(targets.sum(0), 1) ** -0.5
     weights = (weights / weights.sum())[:, None]
     shape = (inputs.shape[1], targets.shape[1])
@@ -45,28 +61,25 @@ def fit_head(embeddings: Floats, targets: Floats, penalty: float, offsets: Float
 
     found = minimize(loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B", options={"maxiter": 200})
     matrix = found.x.reshape(shape).astype(np.float32)
-    return Head(matrix[:-1] / spread, matrix[-1] - centre @ matrix[:-1] / spread)
+    kernel = matrix[:-1] / scaler.spread[:, None]
+    return Head(kernel, matrix[-1] - scaler.centre @ kernel)
 
 
-def fit_two_layers(embeddings: Floats, targets: Floats, units: int) -> tuple[Head, Head]:
+def fit_two_layers(inputs: Floats, targets: Floats, units: int) -> tuple[Head, Head]:
     """A ReLU layer and the logits after it, under dropout. Rare classes weigh a little more."""
-    centre = embeddings.mean(0)
-    spread = float((embeddings - centre).std()) or 1.0
     weights = targets @ np.maximum(targets.sum(0), 1) ** -0.35
     hidden, logits = (
         keras.layers.Dense(units, "relu"),
         keras.layers.Dense(targets.shape[1], kernel_initializer="zeros"),
     )
-    model = keras.Sequential([keras.Input(centre.shape), keras.layers.Dropout(0.3), hidden, logits])
-    steps = _EPOCHS * -(-len(embeddings) // _BATCH)
+    model = keras.Sequential([keras.Input(inputs.shape[1:]), keras.layers.Dropout(0.3), hidden, logits])
+    steps = _EPOCHS * -(-len(inputs) // _BATCH)
     model.compile(
         keras.optimizers.AdamW(keras.optimizers.schedules.CosineDecay(1e-3, steps), weight_decay=0.05),
         keras.losses.CategoricalCrossentropy(from_logits=True),
     )
-    inputs = (embeddings - centre) / spread
     model.fit(inputs, targets, _BATCH, _EPOCHS, sample_weight=weights / weights.mean(), verbose=0)
-    kernel, bias = hidden.get_weights()
-    return Head(kernel / spread, bias - centre @ kernel / spread), Head(*logits.get_weights())
+    return Head(*hidden.get_weights()), Head(*logits.get_weights())
 
 
 def fit_binary_head(
@@ -77,6 +90,12 @@ def fit_binary_head(
     offsets = np.pad(start.logits(embeddings), [(0, 0), (1, 0)])
     change = fit_head(embeddings, np.stack([~flags, flags], 1).astype(np.float32), penalty, offsets)
     return Head(start.kernel + np.diff(change.kernel), start.bias + np.diff(change.bias))
+
+
+def fit_leaf_probe(patches: Floats, leaves: Floats, penalty: float) -> Head:
+    """Tells patches on the leaf from the rest. `leaves` has a row of outlines from 0 to 1, of any size."""
+    cells = np.stack([cv2.resize(leaf, patches.shape[1:3], interpolation=cv2.INTER_AREA) for leaf in leaves])
+    return fit_binary_head(patches.reshape(cells.size, -1), cells.ravel() > 0.5, penalty)
 
 
 def earned_targets(
@@ -110,14 +129,13 @@ def earned_targets(
     return targets
 
 
-def fit_prototypes(embeddings: Floats, targets: Floats, count: int, seed: int) -> tuple[Floats, Floats]:
-    """The embeddings' centre, and `count` typical directions from it for each class, as columns."""
-    centre = embeddings.mean(0)
-    directions = normalize(embeddings - centre)
-    prototypes = np.zeros((targets.shape[1], count, embeddings.shape[1]), np.float32)
+def fit_prototypes(inputs: Floats, targets: Floats, count: int, seed: int) -> Floats:
+    """`count` typical directions for each class, as columns. Only a single-class label vouches for one."""
+    directions = normalize(inputs)
+    prototypes = np.zeros((targets.shape[1], count, inputs.shape[1]), np.float32)
     for index, share in enumerate(targets.T):
-        members = directions[share >= min(0.5, share.max())]
+        members = directions[share == share.max()]
         if len(members) > count:
             members = KMeans(count, n_init=1, random_state=seed).fit(members).cluster_centers_
         prototypes[index] = normalize(members)[np.arange(count) % len(members)]
-    return centre, prototypes.reshape(-1, embeddings.shape[1]).T
+    return prototypes.reshape(-1, inputs.shape[1]).T

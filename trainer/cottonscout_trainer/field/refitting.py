@@ -19,7 +19,10 @@ _FAST_FRAMES = 5
 def refit(shop: Workshop) -> None:
     """Leaves both tiers' weights in the job's work folder."""
     job, frames = shop.job, shop.settings.head_frames
-    networks = {tier: build(shop.classes, pretrained=True) for tier, build in NETWORKS.items()}
+    networks = {
+        tier: build(shop.classes, pretrained=job.held_out or tier == "careful")
+        for tier, build in NETWORKS.items()
+    }
     # The shipped model may have seen what a held-out fit is scored on.
     if not job.held_out:
         for tier, network in networks.items():

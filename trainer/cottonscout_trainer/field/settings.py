@@ -14,7 +14,7 @@ class Stage(Struct, frozen=True, forbid_unknown_fields=True):
     learning_rate: Annotated[float, Meta(gt=0)]
     frames: Positive = 1024
     replays: Positive = 1
-    """How often a round's frames are shown, each time turned or mirrored."""
+    """How often a round's frames are shown."""
     batch: Positive = 32
     backbone_rate: Annotated[float, Meta(ge=0)] = 1.0
     """The pretrained layers' share of the learning rate."""
@@ -22,9 +22,10 @@ class Stage(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
-    segmenter: Stage = Stage(rounds=8, learning_rate=3e-3, replays=2, backbone_rate=0.4)
-    fast: Stage = Stage(rounds=16, learning_rate=1.5e-3, replays=4, backbone_rate=0.12)
-    careful: Stage = Stage(rounds=10, learning_rate=4e-3, replays=3)
+    segmenter: Stage = Stage(rounds=12, learning_rate=3e-3, replays=2, backbone_rate=0.4)
+    fast: Stage = Stage(rounds=36, learning_rate=1.5e-3, replays=5, backbone_rate=0.16)
+    fast_masks: Stage = Stage(rounds=5, learning_rate=3e-3, replays=2)
+    careful: Stage = Stage(rounds=18, learning_rate=4e-3, replays=3)
     head_frames: Count = 3000
     """Frames that a class head is fitted on, besides one of each photo."""
     head_penalty: Annotated[float, Meta(gt=0)] = 0.004

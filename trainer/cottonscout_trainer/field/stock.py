@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
+from scipy.ndimage import binary_fill_holes
 from tqdm import tqdm
 
 from cottonscout.drawn import LOOKS, draw_leaf
@@ -61,6 +62,9 @@ class Stock:
 
     def set_model_leaf(self, row: int, probabilities: NDArray[np.float32]) -> None:
         """Take a model's outline. Its lesions are not taken: it misses the small spots that matter."""
+        # A large spot's pale centre looks like a hole, and cutting it out would remove the evidence.
+        leaf = probabilities > 0.5
+        probabilities = np.where(binary_fill_holes(leaf) & ~leaf, np.float32(1), probabilities)
         self.masks[row, ..., 0] = (255 * cv2.resize(probabilities, (SIDE, SIDE))).round()
         self.marked[row, 0] = True
         self.cuttable[row] = (probabilities > 0.8).mean() > max(0.03, 0.75 * (probabilities > 0.2).mean())

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from cottonscout_trainer.field.frames import NO_PHOTO, Frames, View
-from cottonscout_trainer.field.heads import Floats, Head, fit_binary_head, fit_head
+from cottonscout_trainer.field.heads import Floats, Head, Scaler, fit_binary_head, fit_head
 from cottonscout_trainer.field.inference import Embedder
 from cottonscout_trainer.field.networks import SIZES, careful_network, fast_network, only_outputs
+from cottonscout_trainer.field.outlines import mend_outlines
 from cottonscout_trainer.field.settings import Stage
 from cottonscout_trainer.field.stock import Kind
 from cottonscout_trainer.field.tuning import Targets, tune
@@ -33,7 +34,7 @@ class Teacher(NamedTuple):
 
     embedder: Embedder
     head: Head
-    centre: Floats
+    scaler: Scaler
     targets: Floats
     """Each photo's class target."""
 
@@ -42,8 +43,10 @@ def teach(shop: Workshop) -> None:
     segmenter = tune_segmenter(shop)
     shop.label_leaves(segmenter)
     teacher = fit_teacher(shop)
-    if not weights_path(shop.job.work, "fast").exists():
-        distil_fast(shop, segmenter, teacher)
+    fast = distil_fast(shop, segmenter, teacher)
+    shop.label_leaves(fast)
+    mend_outlines(shop, teacher.embedder)
+    finish_fast(shop, fast)
     finish_careful(shop, teacher)
 
 
@@ -67,7 +70,9 @@ def tune_segmenter(shop: Workshop) -> keras.Model:
 
 
 def fit_teacher(shop: Workshop) -> Teacher:
-    embedder = shop.embedder(careful_network(shop.classes, pretrained=True))
+    network = careful_network(shop.classes, pretrained=True)
+    shop.fit_leaf_probe(network, CAREFUL_VIEW)
+    embedder = shop.embedder(network)
     embedded, targets_file = shop.job.work / "embedded-teacher.npz", shop.job.work / "targets.npy"
     if not targets_file.exists():
         rows, embeddings = shop.embed(embedder, CAREFUL_VIEW, shop.labelled_rows(), shop.settings.head_frames)
@@ -75,31 +80,44 @@ def fit_teacher(shop: Workshop) -> Teacher:
         np.save(targets_file, shop.earn_targets(embedder, rows, embeddings))
     saved, targets = dict(np.load(embedded)), np.load(targets_file)
     head = fit_head(saved["embeddings"], targets[saved["rows"]], shop.settings.head_penalty)
-    return Teacher(embedder, head, saved["embeddings"].mean(0), targets)
+    return Teacher(embedder, head, Scaler.of(saved["embeddings"]), targets)
 
 
-def distil_fast(shop: Workshop, segmenter: keras.Model, teacher: Teacher) -> None:
+def distil_fast(shop: Workshop, segmenter: keras.Model, teacher: Teacher) -> keras.Model:
     """It sees the whole frame, and learns to give the embedding that the teacher gives of the leaf."""
     network = fast_network(shop.classes, pretrained=True)
     for layer in network.layers:
         if layer.name.startswith("mask"):
             layer.set_weights(segmenter.get_layer(layer.name).get_weights())
-    embedder, head, centre, targets = teacher
-    mimic = keras.layers.Dense(len(centre), name="mimic")(network.output["embedding"])
+    embedder, head, scaler, targets = teacher
+    mimic = keras.layers.Dense(len(scaler.centre), name="mimic")(network.output["embedding"])
     student = keras.Model(network.input, {name: network.output[name] for name in _HEADS} | {"mimic": mimic})
 
     def label(frames: Frames) -> Targets:
         embeddings, known = embedder(frames.images[1]), _targets(shop, frames.rows, frames.painted, targets)
+        _keep(shop, frames, embeddings)
         taught = softmax(head.logits(embeddings), axis=1) * known["logits"].sum(1, keepdims=True)
         return known | {
             "logits": (known["logits"] + taught) / 2,
             "mask": frames.masks,
-            "mimic": embeddings - centre,
+            "mimic": scaler(embeddings),
         }
 
     stage = shop.settings.fast
     render = _renderer(shop, stage, _CLASSIFYING, [FAST_VIEW, View(SIZES["careful"], closer=1)])
     tune(student, stage, shop.job.work / "fast", render, label, lambda: _validate(shop, network))
+    return network
+
+
+def finish_fast(shop: Workshop, network: keras.Model) -> None:
+    """Train its mask decoder alone on the mended outlines."""
+    stage, masks = shop.settings.fast_masks, only_outputs(network, "mask")
+    for layer in network.layers:
+        layer.trainable = layer.name.startswith("mask")
+    render = _renderer(shop, stage, _DECODING, [FAST_VIEW])
+    tune(masks, stage, shop.job.work / "fast_masks", render, lambda frames: {"mask": frames.masks}, dict)
+    for layer in network.layers:
+        layer.trainable = True  # Only such layers are saved.
     save_weights(network, weights_path(shop.job.work, "fast"))
 
 
@@ -109,9 +127,7 @@ def finish_careful(shop: Workshop, teacher: Teacher) -> None:
 
     def label(frames: Frames) -> Targets:
         embeddings, patches = teacher.embedder.features(frames.images[0], "embedding", "patches")
-        np.savez(
-            work / f"embedded-{frames.seed}", rows=frames.rows, painted=frames.painted, embeddings=embeddings
-        )
+        _keep(shop, frames, embeddings)
         return {"mask": frames.masks, "patches": patches}
 
     decoder = keras.Model((network.input, network.output["patches"]), {"mask": network.output["mask"]})
@@ -128,6 +144,12 @@ def finish_careful(shop: Workshop, teacher: Teacher) -> None:
         head = fit_binary_head(embeddings, known[name][:, 0] > 0, shop.settings.head_penalty)
         network.get_layer(name).set_weights(head)
     save_weights(network, weights_path(work, "careful"))
+
+
+def _keep(shop: Workshop, frames: Frames, embeddings: Floats) -> None:
+    """For the final heads, since embedding a frame costs far more than fitting on it."""
+    file = shop.job.work / f"embedded-{frames.seed}"
+    np.savez(file, rows=frames.rows, painted=frames.painted, embeddings=embeddings)
 
 
 def _renderer(

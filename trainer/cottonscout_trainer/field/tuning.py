@@ -1,6 +1,5 @@
 """Gradient descent in rounds of freshly rendered frames, with a checkpoint after each."""
 
-import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,14 +11,13 @@ from keras import ops
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from cottonscout.drafts import replacing
 from cottonscout.photos import Pixels
+from cottonscout_trainer.checkpoint import Checkpoint, Curves
 from cottonscout_trainer.field.frames import MASK_FULL, Frames, turned
 from cottonscout_trainer.field.settings import Stage
 from cottonscout_trainer.mask_loss import mask_loss
 
 Targets = dict[str, NDArray]
-Curves = dict[str, list[float]]
 
 _PRETRAINED = ("block", "conv_stem", "bn1")
 _WARM_UP = 0.06
@@ -78,43 +76,37 @@ class _Batches(keras.utils.PyDataset):
 
     def __getitem__(self, index: int) -> tuple[Any, Targets]:
         chosen, turns = self._order[index], self._turns[index].tolist()
+        if "patches" in self._targets:
+            # A frozen backbone's patches are an input. Each holds where its edges lie, so none is turned.
+            targets = {name: values[chosen] for name, values in self._targets.items()}
+            return (self._images[chosen], targets.pop("patches")), targets
 
         def pictures(source: NDArray) -> NDArray:
             return np.stack([turned(source[frame], turn) for frame, turn in zip(chosen, turns, strict=True)])
 
         targets = {k: pictures(v) if v.ndim == 4 else v[chosen] for k, v in self._targets.items()}
-        images = pictures(self._images)
-        # A frozen backbone's patches are an input. Turning their grid stands in for running it again.
-        return (images, targets.pop("patches")) if "patches" in targets else images, targets
+        return pictures(self._images), targets
 
 
 def tune(
     model: keras.Model,
     stage: Stage,
-    checkpoint: Path,
+    stem: Path,
     render: Callable[[int], Frames],
     label: Callable[[Frames], Targets],
     validate: Callable[[], dict[str, float]],
 ) -> Curves:
-    """Train every output of `model`, going on from `checkpoint` if an earlier run left one."""
+    """Train every output of `model`, going on from the checkpoint at `stem` if there is one."""
     model.compile(
         StagedAdamW(stage),
         loss={name: _LOSSES[name][0] for name in model.output},
         loss_weights={name: _LOSSES[name][1] for name in model.output},
     )
-    model.optimizer.build(model.trainable_variables)
-    log = checkpoint.with_suffix(".json")
-    curves: Curves = json.loads(log.read_text()) if log.exists() else {}
-    done = len(curves.get("loss", ()))
-
-    def state(rounds: int) -> Path:
-        return checkpoint.with_suffix(f".{rounds}.weights.h5")
-
-    if done:
-        model.load_weights(state(done))
+    checkpoint = Checkpoint(model, stem)
+    done = checkpoint.done
     with (
         ThreadPoolExecutor(1) as renderer,
-        tqdm(desc=f"Training {checkpoint.name}", total=stage.rounds, initial=done, unit="round") as bar,
+        tqdm(desc=f"Training {stem.name}", total=stage.rounds, initial=done, unit="round") as bar,
     ):
         for number in range(done, stage.rounds):
             if number == done:
@@ -125,15 +117,9 @@ def tune(
             batches = _Batches(frames.images[0], label(frames), stage, number)
             history = model.fit(batches, shuffle=False, verbose=0).history
             figures = {name: float(values[0]) for name, values in history.items()} | validate()
-            for name, value in figures.items():
-                curves.setdefault(name, []).append(value)
-            # The log names the newest whole state, so it is replaced after that is written.
-            model.save_weights(state(number + 1))
-            with replacing(log) as draft:
-                draft.write_text(json.dumps(curves))
-            state(number).unlink(missing_ok=True)
+            checkpoint.save(figures)
             bar.set_postfix(
                 {k: f"{v:.3f}" for k, v in figures.items() if k.startswith(("loss", "val"))}, False
             )
             bar.update()
-    return curves
+    return checkpoint.curves

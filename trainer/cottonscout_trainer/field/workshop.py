@@ -12,8 +12,15 @@ from tqdm import tqdm
 
 from cottonscout.photos import Pixels, read_photo
 from cottonscout.preprocess import network_input
-from cottonscout_trainer.field.frames import Frames, View, render_frames, turned
-from cottonscout_trainer.field.heads import Floats, earned_targets, fit_prototypes, fit_two_layers
+from cottonscout_trainer.field.frames import MASK_FULL, Frames, View, render_frames
+from cottonscout_trainer.field.heads import (
+    Floats,
+    Scaler,
+    earned_targets,
+    fit_leaf_probe,
+    fit_prototypes,
+    fit_two_layers,
+)
 from cottonscout_trainer.field.inference import Embedder, predict, size_of
 from cottonscout_trainer.field.networks import HIDDEN_UNITS, PROTOTYPES
 from cottonscout_trainer.field.scenes import Ground
@@ -23,6 +30,7 @@ from cottonscout_trainer.recipes import Job
 
 _CHUNK = 512
 """Frames held at a time."""
+_PROBE_FRAMES = 256
 
 
 @dataclass
@@ -42,7 +50,7 @@ class Workshop:
         return len(self.job.train.classes)
 
     def predict(self, network: keras.Model, images: Pixels, name: str) -> Floats:
-        return predict(network, images, self.settings.fast.batch, name)
+        return predict(network, images, self.settings.fast.batch, name)[0]
 
     def embedder(self, network: keras.Model) -> Embedder:
         return Embedder(network, self.settings.fast.batch, self.scratch)
@@ -76,6 +84,16 @@ class Workshop:
                 self.stock.set_model_leaf(row, probabilities)
         self.ground = self.stock.bare_ground()
 
+    def fit_leaf_probe(self, network: keras.Model, view: View) -> None:
+        rng = np.random.default_rng(self.job.seed)
+        leaves = self.stock.rows(Kind.CROP, Kind.OTHER_LEAF)
+        frames = self.render(rng, self.stock.pick(rng, leaves, min(_PROBE_FRAMES, len(leaves))), 0, [view])
+        patches = self.predict(network, frames.images[0], "patches")
+        outlines = frames.masks[..., 0].astype(np.float32) / MASK_FULL
+        network.get_layer("leaf_probe").set_weights(
+            fit_leaf_probe(patches, outlines, self.settings.head_penalty)
+        )
+
     def embed(
         self, embedder: Embedder, view: View, rows: NDArray[np.intp], extra: int
     ) -> tuple[NDArray[np.intp], Floats]:
@@ -84,8 +102,7 @@ class Workshop:
         rows = np.concatenate([rows, self.stock.pick(rng, rows, extra)])
         parts = []
         for chunk in _chunks(rows, f"Embedding for {embedder.network.name}", _CHUNK):
-            frames = self.render(rng, chunk, 0, [view]).images[0]
-            parts.append(embedder(np.stack([turned(frame, int(rng.integers(8))) for frame in frames])))
+            parts.append(embedder(self.render(rng, chunk, 0, [view]).images[0]))
         return rows, np.concatenate(parts)
 
     def labelled_rows(self) -> NDArray[np.intp]:
@@ -100,12 +117,15 @@ class Workshop:
         )
 
     def fit_careful_classes(self, network: keras.Model, embeddings: Floats, targets: Floats) -> None:
-        hidden, logits = fit_two_layers(embeddings, targets, HIDDEN_UNITS)
-        centre, prototypes = fit_prototypes(embeddings, targets, PROTOTYPES, self.job.seed)
+        scaler = Scaler.of(embeddings)
+        inputs = scaler(embeddings)
+        hidden, logits = fit_two_layers(inputs, targets, HIDDEN_UNITS)
+        network.get_layer("centre").set_weights([scaler.centre, scaler.spread**2])
         network.get_layer("hidden").set_weights(hidden)
         network.get_layer("logits").set_weights(logits)
-        network.get_layer("centre").set_weights([centre, np.ones_like(centre)])
-        network.get_layer("prototypes").set_weights([prototypes])
+        network.get_layer("prototypes").set_weights(
+            [fit_prototypes(inputs, targets, PROTOTYPES, self.job.seed)]
+        )
 
 
 def _chunks(rows: NDArray[np.intp], title: str, length: int) -> Iterator[NDArray[np.intp]]:

@@ -1,5 +1,6 @@
 """DINOv2-small, a vision transformer, in layers that both converters accept."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import cv2
@@ -74,31 +75,41 @@ class Block(layers.Layer):
         return ops.reshape(ops.transpose(mixed, (0, 2, 1, 3)), (-1, count, WIDTH))
 
 
-def dinov2_small(size: int = 224, pretrained: bool = True) -> keras.Model:
-    """RGB of 0 to 255 -> `token` (the class token) and `patches` (a grid). It is frozen."""
+def dinov2_small(size: int = 224, pretrained: bool = True, depths: Sequence[int] = ()) -> keras.Model:
+    """RGB of 0 to 255 -> `token` (the class token) and `patches` (a grid). It is frozen.
+
+    `patches` joins the features after each of `depths` blocks, and the network ends at the last of them.
+    """
+    depths = depths or (DEPTH,)
     image = keras.Input((size, size, 3))
     scaled = layers.Rescaling((1 / _DEVIATION).tolist(), (-_MEAN / _DEVIATION).tolist())(image)
     grid = layers.Conv2D(WIDTH, PATCH, strides=PATCH, name="patches")(scaled)
-    tokens = Tokens(name="tokens")(grid)
-    for index in range(DEPTH):
-        tokens = Block(name=f"block{index}")(tokens)
-    tokens = Norm(epsilon=1e-6, name="norm")(tokens)
-    patches = layers.Reshape(grid.shape[1:])(tokens[:, 1:])
+    tokens, tapped = Tokens(name="tokens")(grid), []
+    for depth in range(1, depths[-1] + 1):
+        tokens = Block(name=f"block{depth - 1}")(tokens)
+        if depth in depths:
+            tapped.append(Norm(epsilon=1e-6, name=f"norm{depth}")(tokens))
+    joined = layers.Concatenate()(tapped) if len(tapped) > 1 else tapped[0]
+    patches = layers.Reshape((*grid.shape[1:3], -1))(joined[:, 1:])
     # XNNPACK runs a slice only if it keeps every axis.
-    token = layers.Flatten()(tokens[:, :1])
+    token = layers.Flatten()(tapped[-1][:, :1])
     model = keras.Model(image, {"token": token, "patches": patches}, name="dinov2")
     model.trainable = False
     if pretrained:
-        _fill(model, hub_weights(REPOSITORY), size // PATCH)
+        _fill(model, hub_weights(REPOSITORY), size // PATCH, depths)
     return model
 
 
-def _fill(model: keras.Model, tensors: Tensors, cells: int) -> None:
+def _fill(model: keras.Model, tensors: Tensors, cells: int, depths: Sequence[int]) -> None:
     def fill(layer: layers.Layer, name: str, axes: tuple[int, ...] | None = None) -> None:
         layer.set_weights([tensors[f"{name}.weight"].transpose(axes), tensors[f"{name}.bias"]])
 
     fill(model.get_layer("patches"), "embeddings.patch_embeddings.projection", (2, 3, 1, 0))
-    fill(model.get_layer("norm"), "layernorm")
+    for depth in depths:
+        # The norm that comes next in the original tames the few channels that grow huge.
+        fill(
+            model.get_layer(f"norm{depth}"), f"encoder.layer.{depth}.norm1" if depth < DEPTH else "layernorm"
+        )
     positions = tensors["embeddings.position_embeddings"][0]
     side = round((len(positions) - 1) ** 0.5)
     planes = positions[1:].T.reshape(WIDTH, side, side)
@@ -107,7 +118,7 @@ def _fill(model: keras.Model, tensors: Tensors, cells: int) -> None:
     )
     first = positions[:1] + tensors["embeddings.cls_token"][0]
     model.get_layer("tokens").set_weights([np.concatenate([first, grid.reshape(-1, WIDTH)])[None]])
-    for index in range(DEPTH):
+    for index in range(depths[-1]):
         block, name = model.get_layer(f"block{index}"), f"encoder.layer.{index}"
         for part in ("query", "key", "value"):
             fill(getattr(block, part), f"{name}.attention.attention.{part}")

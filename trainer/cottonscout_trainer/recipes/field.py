@@ -40,7 +40,7 @@ def fit(job: Job, settings: Settings) -> Trained:
     models = {
         tier: only_outputs(_load(job.work, tier, len(job.train.classes)), *outputs) for tier in NETWORKS
     }
-    logs = (job.work / f"{stage}.json" for stage in ("segmenter", "fast", "careful"))
+    logs = (job.work / f"{stage}.json" for stage in ("segmenter", "fast", "fast_masks", "careful"))
     return Trained(
         tiers={
             "fast": TrainedTier(models["fast"], "int8"),
