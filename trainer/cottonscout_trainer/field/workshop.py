@@ -89,7 +89,7 @@ class Workshop:
         leaves = self.stock.rows(Kind.CROP, Kind.OTHER_LEAF)
         frames = self.render(rng, self.stock.pick(rng, leaves, min(_PROBE_FRAMES, len(leaves))), 0, [view])
         patches = self.predict(network, frames.images[0], "patches")
-        outlines = frames.masks[..., 0].astype(np.float32) / MASK_FULL
+        outlines = np.divide(frames.masks[..., 0], MASK_FULL, dtype=np.float32)
         network.get_layer("leaf_probe").set_weights(
             fit_leaf_probe(patches, outlines, self.settings.head_penalty)
         )
