@@ -200,6 +200,7 @@ OPERATIONS = {
     "minimum": lambda x, y: np.minimum(x, y),
     "greater_equal": lambda x, y: x >= y,
     "square": lambda x: x * x,
+    "sqrt": lambda x: np.sqrt(x),
     "rsqrt": lambda x, epsilon: 1 / np.sqrt(x + epsilon),
     "log": lambda x, epsilon: np.log(x + epsilon),
     "relu": lambda x: np.maximum(x, 0),

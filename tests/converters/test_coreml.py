@@ -114,6 +114,7 @@ def assert_answers_alike(program, model, precision, limit=None):
 @pytest.mark.parametrize("name", SHORT_NETWORKS)
 def test_each_recipes_packages_answer_as_keras_does(name, tmp_path, monkeypatch):
     monkeypatch.setattr(dinov2, "DEPTH", 1)
+    monkeypatch.setattr("cottonscout_trainer.field.networks.DEPTHS", (1, 2))
     monkeypatch.setattr(mobilenet_v4, "_STAGES", {2: (32, [(5, 5, 64), (0, 3, 64)]), 3: (32, [(3, 3, 64)])})
     block = inception.inception_resnet_block
     monkeypatch.setattr(

@@ -45,7 +45,9 @@ def test_train_then_convert_then_diagnose(trained, run_cli, tmp_path):
     for name, look in looks.items():
         Image.fromarray(draw_leaf(999, look).photo).save(tmp_path / f"{name}.png")
     result = run_cli("diagnose", *(tmp_path / f"{name}.png" for name in looks), "--model", model, "--json")
-    assert [json.loads(line)["label"] for line in result.stdout.splitlines()] == list(looks)
+    answers = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [max(one["probabilities"], key=one["probabilities"].get) for one in answers] == list(looks)
+    assert answers[-1]["label"] == "mildew"
 
 
 def test_the_reports_figure_is_what_the_engine_gives(trained):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import cottonscout_models
 from cottonscout.backends import coreml
+from cottonscout.backends.muting import muted_stderr
 from cottonscout.bundle import MANIFEST_NAME, Bundle
 from cottonscout.errors import CottonscoutError
 from cottonscout.manifest import TierName
@@ -33,8 +34,9 @@ def convert_bundle(
     """Add a format to the bundle in `folder`, or to a copy in `out`. The shipped one is never changed."""
     bundle = Bundle.open(folder)
     out = _destination(bundle, target, out)
-    from cottonscout_converters.exam import Photos
-    from cottonscout_converters.formats import add_format
+    with muted_stderr():  # TensorFlow announces its kernels whatever its log level.
+        from cottonscout_converters.exam import Photos
+        from cottonscout_converters.formats import add_format
 
     scorable = target == "tflite" or coreml.is_available()
     photos = (_photos(bundle, data) if scorable else None) or Photos()

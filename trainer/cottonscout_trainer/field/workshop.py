@@ -129,7 +129,7 @@ class Workshop:
 
 
 def _chunks(rows: NDArray[np.intp], title: str, length: int) -> Iterator[NDArray[np.intp]]:
-    with tqdm(desc=title, total=len(rows), unit="frame", leave=False) as bar:
+    with tqdm(desc=title, total=len(rows), unit="frame", leave=False, disable=None) as bar:
         for start in range(0, len(rows), length):
             yield rows[start : start + length]
             bar.update(min(length, len(rows) - start))
