@@ -6,7 +6,8 @@
 set -euo pipefail
 
 cd "$(dirname "$0")/.."
-testing=(pytest pytest-asyncio pytest-textual-snapshot hypothesis)
+# Other versions of these two look for the snapshots under other names.
+testing=(pytest pytest-asyncio hypothesis "pytest-textual-snapshot==1.0.0" "syrupy>=5")
 (($#)) || set -- tests/edge
 
 status=0

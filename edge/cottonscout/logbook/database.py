@@ -63,7 +63,7 @@ class Database:
         except OSError as error:
             raise LogError(f"the log's folder {path.parent} cannot be made: {error.strerror}") from error
         with self.explained():
-            self._link = sqlite3.connect(path, wait_s, isolation_level=None, check_same_thread=False)
+            self._link = sqlite3.connect(path, timeout=wait_s, isolation_level=None, check_same_thread=False)
         try:
             self._prepare()
         except LogError:
