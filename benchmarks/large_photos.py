@@ -3,8 +3,6 @@
 python benchmarks/large_photos.py
 """
 
-import os
-import subprocess
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
@@ -13,6 +11,7 @@ from pathlib import Path
 import pillow_heif
 from leaves import camera_frames
 from PIL import Image
+from race import whole_run
 
 
 def write_photos(folder):
@@ -31,10 +30,5 @@ with tempfile.TemporaryDirectory() as scratch:
     with ProcessPoolExecutor(1) as pool:  # A child's peak starts from its parent's, so this one stays small.
         pool.submit(write_photos, folder).result()
     for path in (*sorted(folder.iterdir()), folder):
-        command = [sys.executable, "-m", "cottonscout", "diagnose", path]
-        process = subprocess.Popen(
-            command, env=os.environ | {"COTTONSCOUT_HOME": scratch}, stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        name = "all five" if path == folder else path.name
-        print(f"{name:<18}{usage.ru_maxrss / 1024:7,.0f} MB{'  FAILED' if status else ''}")
+        _, megabytes = whole_run([sys.executable, "-m", "cottonscout", "diagnose", path], scratch)
+        print(f"{'all five' if path == folder else path.name:<18}{megabytes:7,.0f} MB")

@@ -4,15 +4,14 @@ python benchmarks/logbook_scale.py build FOLDER [RECORDS]
 python benchmarks/logbook_scale.py time FOLDER [NAME...]
 """
 
-import os
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
+
+from race import whole_run
 
 FIELDS, LEAVES_A_WALK = 50, 40
 COMMANDS = {
@@ -67,26 +66,15 @@ def build(folder, records="100000"):
             log.add(entries, bundle, f"Field-{walk % FIELDS}")
 
 
-def run(arguments, home):
-    """Seconds, and peak memory in MB (on Linux)."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "cottonscout", "log", *arguments],
-        env=os.environ | {"COTTONSCOUT_HOME": home},
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, arguments
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
-
-
 def time_commands(folder, *names):
     with tempfile.TemporaryDirectory(dir=Path(folder).parent) as out:
         for name in names or COMMANDS:
             arguments = [word.replace("OUT", out) for word in COMMANDS[name].split()]
             runs = [
-                run(arguments, out if name == "import" else folder)
+                whole_run(
+                    [sys.executable, "-m", "cottonscout", "log", *arguments],
+                    out if name == "import" else folder,
+                )
                 for _ in range(5 if name in REPEATED else 1)
             ]
             seconds, megabytes = map(statistics.median, zip(*runs, strict=True))

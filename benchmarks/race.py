@@ -1,6 +1,8 @@
-"""Timing rivals side by side."""
+"""Timing rivals side by side, and whole programs."""
 
+import os
 import statistics
+import subprocess
 from time import perf_counter
 
 
@@ -22,6 +24,15 @@ def race(rivals, inputs, rounds, turn_s=0.0):
                 if end >= deadline:
                     break
     return {name: statistics.median(taken) for name, taken in times.items()}
+
+
+def whole_run(command, home):
+    """A program's seconds, and its peak memory in MB (on Linux), which starts from this process's own."""
+    start, environment = perf_counter(), os.environ | {"COTTONSCOUT_HOME": str(home)}
+    process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def judge(what, figure, unit, at_least=None, at_most=None):

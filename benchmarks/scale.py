@@ -5,15 +5,13 @@
 `logbook_scale.py` and `audit_copies.py` do the same for the log and the audit.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from leaves import camera_frames, labelled_photos
+from race import whole_run
 
 COMMAND = (sys.executable, "-m", "cottonscout")
 API = """
@@ -34,12 +32,8 @@ while not camera.read().lap and sys.argv[2:]:
 
 
 def measure(name, size, command, home):
-    start = time.perf_counter()
-    environment = os.environ | {"COTTONSCOUT_HOME": str(home)}
-    process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds, failed = time.perf_counter() - start, "  FAILED" if status else ""
-    print(f"{name:<34}{size:>16}{seconds:8.1f} s{usage.ru_maxrss / 1024:6.0f} MB{failed}", flush=True)
+    seconds, megabytes = whole_run(command, home)
+    print(f"{name:<34}{size:>16}{seconds:8.1f} s{megabytes:6.0f} MB", flush=True)
 
 
 def write_photos(folder, count):
